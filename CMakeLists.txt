@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.25)
+project(alertd VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+option(ALERTD_TESTS "Build the unit tests" OFF)
+set(ALERTD_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+add_compile_definitions(_GNU_SOURCE ALERTD_VERSION="${PROJECT_VERSION}")
+add_compile_options(
+  -Wall -Wextra -Wpedantic -Werror -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla
+  -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wcast-qual)
+if(ALERTD_SANITIZE)
+  add_compile_options(-fsanitize=${ALERTD_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${ALERTD_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+  glib-2.0 jansson openssl libpq hiredis libcurl libesmtp-1.0)
+
+# Everything but the command line, so that the tests link what the daemon runs.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(alertd_lib STATIC ${sources})
+target_include_directories(alertd_lib PUBLIC include)
+target_link_libraries(alertd_lib PUBLIC PkgConfig::LIBRARIES Threads::Threads)
+
+if(ALERTD_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,13 @@
+#include "alertd/base/error.h"
+
+bool error_set(GError **error, enum error_code code, const char *format, ...)
+{
+    if (!error)
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
+    GQuark domain = g_quark_from_static_string("alertd");
+    g_propagate_error(error, g_error_new_valist(domain, (int)code, format, arguments));
+    va_end(arguments);
+    return false;
+}
