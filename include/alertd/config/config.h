@@ -1,0 +1,226 @@
+/* alertd.conf, checked and with its defaults filled in. A config owns all that it points to and
+ * never changes once loaded, so threads share it without a lock. Unset text is NULL. */
+#pragma once
+
+#include "alertd/base/log.h"
+#include "alertd/core/builtin.h"
+#include "alertd/core/calendar.h"
+#include "alertd/core/comparison.h"
+#include "alertd/core/policy.h"
+#include "alertd/core/retry.h"
+#include "alertd/core/template.h"
+
+/* The longest name of a rule, channel, route, template or level. */
+#define CONFIG_NAME_MAX 63
+
+/* Where something was written, for errors that show only once the database is asked. */
+struct place {
+    const char *file;
+    unsigned line;
+};
+
+struct placed_template {
+    const struct template *template; /* NULL when not set */
+    struct place place;              /* of its first line */
+};
+
+struct postgres_settings {
+    const char *url, *password, *schema;
+    millis keep_history;
+};
+
+struct endpoint {
+    const char *host; /* an IPv6 literal has no brackets */
+    unsigned port;
+};
+
+struct redis_settings {
+    struct endpoint server;
+    const char *socket_path; /* instead of `server` */
+    bool tls;
+    unsigned database;
+    const char *user, *password, *ca_file, *prefix;
+    const struct endpoint *sentinels; /* which name the server, if there are any */
+    size_t sentinel_count;
+    const char *master;
+};
+
+struct event_settings {
+    const char *list, *type_field, *id_field, *account_field;
+};
+
+enum channel_type {
+    CHANNEL_SMTP,
+    CHANNEL_HTTP,
+    CHANNEL_TWILIO,
+    CHANNEL_ALIYUN,
+    CHANNEL_TENCENT,
+    CHANNEL_KANNEL,
+    CHANNEL_WEBHOOK,
+    CHANNEL_REDIS_LIST,
+    CHANNEL_TYPE_COUNT,
+};
+
+enum medium {
+    MEDIUM_EMAIL,
+    MEDIUM_SMS,
+    MEDIUM_DATA, /* for programs: needs no address */
+};
+
+enum smtp_tls {
+    TLS_STARTTLS,
+    TLS_IMPLICIT,
+    TLS_NONE,
+};
+
+struct smtp_settings {
+    struct endpoint server;
+    enum smtp_tls tls;
+    struct placed_template from, reply_to;
+    const char *bcc; /* a clean list */
+    const char *helo;
+    unsigned messages_per_connection;
+    const char *oauth_url, *oauth_client_id, *oauth_client_secret, *oauth_scope;
+};
+
+struct http_header {
+    const char *name, *value;
+};
+
+/* For `http` and `webhook`. */
+struct http_settings {
+    struct placed_template url, body, status_url;
+    const char *method, *content_type;
+    const struct http_header *headers;
+    size_t header_count;
+    const struct comparison *success;
+    const char *secret;
+};
+
+struct provider_settings {
+    const char *from;                                             /* twilio, kannel */
+    const char *account_sid, *auth_token, *messaging_service_sid; /* twilio */
+    const char *access_key_id, *access_key_secret;                /* aliyun */
+    const char *secret_id, *secret_key, *sdk_app_id, *region;     /* tencent */
+    const char *sign_name;                                        /* aliyun, tencent */
+};
+
+struct rate {
+    unsigned count; /* 0 for no limit */
+    millis period;
+};
+
+struct channel {
+    const char *name;
+    const char *ledger_name; /* `was`, or else the name */
+    struct place place;
+    enum channel_type type;
+    enum medium medium;
+    const char *url; /* as written; NULL leaves a provider at its own address */
+    const char *ca_file, *user, *password;
+
+    const char *to_column;     /* NULL for MEDIUM_DATA, and beside a fixed address */
+    const char *fixed_address; /* a clean list */
+    const char *enabled_column;
+    bool enabled_is_required; /* the operator named that column, so it must exist */
+    const char *country_code;
+    unsigned max_segments;
+
+    unsigned workers;
+    millis timeout;
+    struct retry_policy retry;
+    struct rate rate;
+    unsigned daily_limit; /* 0 for none */
+    const struct channel *fallback;
+    struct quiet_hours quiet_hours;
+    GTimeZone *timezone; /* never NULL */
+
+    struct smtp_settings smtp;
+    struct http_settings http;
+    struct provider_settings provider;
+    const char *list; /* redis_list */
+};
+
+struct rule_channel {
+    const struct channel *channel;
+    millis delay;
+};
+
+struct rule {
+    const char *name;
+    const char *ledger_name; /* `was`, or else the name */
+    const char *query;       /* as written */
+    struct place query_place;
+    millis query_timeout;
+    const char *source; /* NULL for the ledger's database */
+    millis interval;
+    struct policy policy;
+    const struct rule_channel *channels;
+    size_t channel_count;
+    const char *template;
+    unsigned brake; /* 0 for none */
+    const char *listen;
+};
+
+struct route {
+    const char *name;
+    const char *ledger_name; /* "route:NAME", which no rule can be called */
+    struct place place;
+    const char *const *on;      /* ends in NULL */
+    const char *const *require; /* ends in NULL; never NULL itself */
+    const struct comparison *condition;
+    const struct rule *accounts, *recheck;
+    const struct channel *const *notify;
+    size_t notify_count;
+    const char *template;
+    millis cooldown; /* 0 for none */
+};
+
+/* CHANNEL.template_id and CHANNEL.params. */
+struct approved_template {
+    const struct channel *channel;
+    const char *id;
+    struct placed_template params;
+};
+
+/* One [template NAME LOCALE] section. */
+struct wording {
+    const char *name;
+    const char *locale; /* as locale_clean() gives it, or NULL */
+    struct placed_template parts[PART_COUNT];
+    const struct approved_template *approved;
+    size_t approved_count;
+};
+
+struct config {
+    const char *path;
+    struct log_settings log;
+    bool log_full_addresses;
+    millis stop_timeout;
+    struct postgres_settings postgres;
+    struct redis_settings redis;
+    struct event_settings events;
+    /* Who writes, for the built-in text: the first plain display name in a `from`, or NULL. */
+    const char *sender_name;
+
+    const struct rule *rules;
+    size_t rule_count;
+    const struct channel *channels;
+    size_t channel_count;
+    const struct route *routes;
+    size_t route_count;
+    const struct wording *wordings;
+    size_t wording_count;
+
+    struct arena *arena; /* holds all of the above */
+};
+
+/* Reads and checks the file; reaches no service. On failure the message has every problem, one
+ * a line, as `FILE:LINE: what is wrong; what would be right`. */
+struct config *config_load(const char *path, GError **error);
+void config_free(struct config *config);
+DEFINE_OWNED(config)
+
+/* By name, ignoring case; NULL if there is none. */
+const struct rule *config_rule(const struct config *config, const char *name);
+const struct channel *config_channel(const struct config *config, const char *name);

@@ -1,0 +1,23 @@
+/* Addresses as people type them. What cannot be read is refused, never guessed. Pure. */
+#pragma once
+
+#include "alertd/base/error.h"
+
+#define ADDRESS_LIST_MAX 10
+#define ADDRESS_SEPARATOR ","
+
+/* Both return the distinct addresses in `typed`, in order and joined by ADDRESS_SEPARATOR, for
+ * the caller to g_free(); or NULL with a reason that does not repeat the address. */
+
+/* Bare ASCII mailboxes, safe in an SMTP envelope and in a header. */
+char *address_clean_emails(const char *typed, GError **error);
+/* E.164 with the plus. `country_code` ("44", "+44", or NULL) is for national numbers. */
+char *address_clean_phones(const char *typed, const char *country_code, GError **error);
+
+/* True for NULL and for text of nothing but spaces, Unicode's included. */
+bool address_is_blank(const char *typed);
+
+/* A clean list as the log shows it: a***@example.com, +44***0123. The caller frees it. */
+char *address_mask(const char *clean);
+/* `text`, such as a provider's reply, with every address of `clean` masked. The caller frees it. */
+char *address_mask_within(const char *text, const char *clean);

@@ -1,0 +1,82 @@
+/* Turns one message for one recipient into one outcome. Senders never log and never retry a
+ * request that may have arrived. */
+#pragma once
+
+#include "alertd/base/latch.h"
+#include "alertd/config/config.h"
+#include "alertd/core/outcome.h"
+
+/* Borrowed for the length of a send. All text is valid UTF-8. */
+struct message {
+    const char *id; /* the delivery's: the same at every attempt */
+    wall_time created_at;
+    const char *to;         /* one clean address; NULL for MEDIUM_DATA */
+    const char *recipients; /* the clean list that a mail's To header shows */
+    const char *subject, *html;
+    const char *text;                 /* a mail's plain part, or the SMS */
+    const char *template_id, *params; /* for providers that send only approved text */
+    const char *payload;              /* MEDIUM_DATA: the JSON to send unless `body` is set */
+    /* For the channel's own templates; includes `to`, `text` and `delivery`. */
+    struct variables variables;
+};
+
+/* Starts zeroed. Holds no secret. */
+struct receipt {
+    char reply[256];     /* the provider's answer, or the cause: "201 SM9f" */
+    char reference[128]; /* the provider's id for the message, if it gave one */
+    millis retry_after;  /* how long the provider asked us to wait, or 0 */
+    const char *key;     /* static: the config key most likely at fault, or NULL */
+};
+
+/* Writes the reply, cut at a character boundary, and the key. Returns `outcome`. */
+enum outcome receipt_set(struct receipt *receipt, enum outcome outcome, const char *key,
+                         const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+/* What is known of an earlier delivery, to ask the remote side about it. Borrowed. */
+struct inquiry {
+    const char *id, *account, *to, *reference; /* all but `id` may be NULL */
+    wall_time attempted_at;
+};
+
+enum remote_state {
+    REMOTE_PENDING,
+    REMOTE_DELIVERED,
+    REMOTE_FAILED,
+    REMOTE_NOT_FOUND,
+};
+
+struct remote_answer {
+    enum remote_state state;
+    char detail[256]; /* in the remote side's own words */
+};
+
+/* What a channel's workers share. Safe on any thread; borrows the config. */
+struct sender;
+/* One worker's line to the provider, kept open between sends. One thread at a time. */
+struct connection;
+
+/* Reaches no service. Fails on what the channel cannot work with, such as a bad `ca_file`. */
+struct sender *sender_new(const struct config *config, const struct channel *channel,
+                          GError **error);
+/* After its connections. */
+void sender_free(struct sender *sender);
+DEFINE_OWNED(sender)
+
+/* Connects at the first send. */
+struct connection *connection_new(struct sender *sender);
+void connection_free(struct connection *connection);
+DEFINE_OWNED(connection)
+
+/* Returns by the deadline. Past it nothing more is handed over, even if the process was frozen
+ * in between: another daemon may hold the delivery by then. */
+enum outcome connection_send(struct connection *connection, const struct message *message,
+                             struct deadline deadline, struct receipt *receipt);
+
+/* Goes as far as it can without sending: connection, TLS and, for mail, the login. */
+bool connection_check(struct connection *connection, struct deadline deadline,
+                      struct receipt *receipt);
+
+/* Whether connection_ask() can work on this channel. */
+bool sender_can_ask(const struct sender *sender);
+bool connection_ask(struct connection *connection, const struct inquiry *inquiry,
+                    struct deadline deadline, struct remote_answer *answer, GError **error);
