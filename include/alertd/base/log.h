@@ -18,13 +18,13 @@ enum log_format {
 };
 
 struct log_settings {
-    const char *destination; /* "stderr", "syslog" or a path */
+    const char *destination; /* "stderr", "syslog", or the path of a file or a syslog socket */
     enum log_format format;
     enum log_level level;
 };
 
 /* Opens or reopens the log, copying `settings`. On failure the old destination stays.
- * Until the first call, lines are discarded. */
+ * Until the first call, lines are discarded. One thread opens and closes. */
 bool log_open(const struct log_settings *settings, GError **error);
 /* Writes out what is buffered, for as long as the destination keeps taking it. */
 void log_close(void);
@@ -47,3 +47,7 @@ struct log_field {
 
 /* `fields` is NULL, or ends at a field without a name. */
 void log_write(enum log_level level, const char *event, const struct log_field *fields);
+
+/* Appends `text` as UTF-8 that is safe to show on one line of a terminal: control characters,
+ * line separators, direction overrides and bytes that are not UTF-8 become escapes. */
+void log_append_printable(GString *out, const char *text);

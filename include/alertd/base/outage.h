@@ -2,7 +2,14 @@
  * once. Any thread may report every failure and every success. Stories outlive a reload. */
 #pragma once
 
+#include "alertd/base/clock.h"
+
 /* `peer` is what is down, such as "redis"; `name` tells peers of one kind apart, or is NULL. */
 void outage_report(const char *peer, const char *name, const char *reason, const char *effect);
 /* Cheap when nothing is down. */
 void outage_end(const char *peer, const char *name);
+
+/* The same, for a caller that brings the time. */
+void outage_report_at(const char *peer, const char *name, const char *reason, const char *effect,
+                      instant now);
+void outage_end_at(const char *peer, const char *name, instant now);

@@ -1,0 +1,84 @@
+#include "alertd/base/outage.h"
+
+#include "alertd/base/log.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define FIRST_REMINDER MINUTE
+#define LONGEST_SILENCE HOUR
+
+struct story {
+    char *peer, *name;
+    instant began, told;
+    millis silence; /* from `told` to the next reminder */
+    struct story *next;
+};
+
+/* Lines are logged under the lock, so that `down` and `up` keep their order. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct story *stories;
+static atomic_uint story_count;
+
+/* The link that points to the story, or the empty one at the end. */
+static struct story **find(const char *peer, const char *name)
+{
+    struct story **link = &stories;
+    while (*link && (g_strcmp0((*link)->peer, peer) != 0 || g_strcmp0((*link)->name, name) != 0))
+        link = &(*link)->next;
+    return link;
+}
+
+void outage_report_at(const char *peer, const char *name, const char *reason, const char *effect,
+                      instant now)
+{
+    pthread_mutex_lock(&lock);
+    struct story **link = find(peer, name);
+    struct story *story = *link;
+    if (!story) {
+        *link = g_new(struct story, 1);
+        **link = (struct story){.peer = g_strdup(peer),
+                                .name = g_strdup(name),
+                                .began = now,
+                                .told = now,
+                                .silence = FIRST_REMINDER};
+        story_count++;
+        LOG(LEVEL_ERROR, "down", TEXT("peer", peer), TEXT("name", name), TEXT("reason", reason),
+            TEXT("effect", effect));
+    } else if (now - story->told >= story->silence) {
+        story->told = now;
+        story->silence = MIN(2 * story->silence, LONGEST_SILENCE);
+        LOG(LEVEL_ERROR, "still_down", TEXT("peer", peer), TEXT("name", name),
+            TEXT("down_for", clock_format_length(now - story->began).text), TEXT("reason", reason),
+            TEXT("effect", effect));
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void outage_end_at(const char *peer, const char *name, instant now)
+{
+    pthread_mutex_lock(&lock);
+    struct story **link = find(peer, name);
+    struct story *story = *link;
+    if (story) {
+        LOG(LEVEL_INFO, "up", TEXT("peer", peer), TEXT("name", name),
+            TEXT("down_for", clock_format_length(now - story->began).text));
+        *link = story->next;
+        story_count--;
+        g_free(story->peer);
+        g_free(story->name);
+        g_free(story);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void outage_report(const char *peer, const char *name, const char *reason, const char *effect)
+{
+    outage_report_at(peer, name, reason, effect, clock_now());
+}
+
+void outage_end(const char *peer, const char *name)
+{
+    if (story_count > 0)
+        outage_end_at(peer, name, clock_now());
+}
