@@ -1,0 +1,55 @@
+"""The fixtures that every system test may ask for. docs/development.md describes them."""
+
+from pathlib import Path
+from typing import Iterator
+
+import pytest
+
+from harness.certificates import Authority
+from harness.database import Database
+from harness.postgres import Postgres
+from harness.redis import Redis
+from harness.site import Site
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "threads: also runs against the ThreadSanitizer build")
+    config.addinivalue_line("markers", "own_postgres: gets a cluster that it may stop or crash")
+
+
+@pytest.fixture(scope="session")
+def shared_postgres() -> Iterator[Postgres]:
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(request: pytest.FixtureRequest) -> Iterator[Postgres]:
+    if marker := request.node.get_closest_marker("own_postgres"):
+        with Postgres(**marker.kwargs) as server:
+            yield server
+    else:
+        yield request.getfixturevalue("shared_postgres")
+
+
+@pytest.fixture
+def database(postgres: Postgres) -> Iterator[Database]:
+    with postgres.database() as empty:
+        yield empty
+
+
+@pytest.fixture
+def redis() -> Iterator[Redis]:
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture
+def authority(tmp_path: Path) -> Authority:
+    return Authority(tmp_path)
+
+
+@pytest.fixture
+def site(database: Database, redis: Redis) -> Iterator[Site]:
+    with Site(database, redis) as whole:
+        yield whole

@@ -1,0 +1,1 @@
+"""Private servers, mock peers and a runner for the real alertd binary."""
