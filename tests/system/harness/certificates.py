@@ -6,6 +6,7 @@ import tempfile
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -39,7 +40,7 @@ class Authority:
     def issue(self, *hosts: str, expired: bool = False) -> Certificate:
         """A server certificate for these names and addresses; by default, for loopback's."""
         hosts = hosts or ("localhost", "127.0.0.1", "::1")
-        key = ec.generate_private_key(ec.SECP256R1())
+        key: Any = ec.generate_private_key(ec.SECP256R1())  # its stub lacks private_bytes
         names = x509.SubjectAlternativeName([_host(host) for host in hosts])
         cert_file = self._sign(_name(hosts[0]), key, names, expired)
         key_file = cert_file.with_suffix(".key")

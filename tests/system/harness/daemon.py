@@ -45,10 +45,9 @@ class Daemon:
         self._changed = threading.Condition()
         self._silent = False
         self._judged = False
-        self.process = spawn(
-            [*wrapper, binary(), *self.arguments],
-            env=_SANITIZERS | environment() | dict(env or {}),
-            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options)
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        self.process = spawn([*wrapper, binary(), *self.arguments],
+                             env=_SANITIZERS | environment() | dict(env or {}), **options)
         self.pid = self.process.pid
         self._readers = [threading.Thread(target=read, daemon=True)
                          for read in (self._read_stdout, self._read_stderr)]

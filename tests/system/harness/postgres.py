@@ -27,7 +27,7 @@ class Postgres(Server):
 
     def __init__(self, *, standby_of: "Postgres | None" = None, **settings: object) -> None:
         super().__init__()
-        self.settings = {"fsync": "off", "shared_buffers": "32MB", **settings}
+        self.settings: dict[str, object] = {"fsync": "off", "shared_buffers": "32MB", **settings}
         self.data = self.directory / "data"
         self.admin = Database(self.port, "postgres")
         self._primary = standby_of

@@ -36,7 +36,7 @@ class Redis(Server):
         self.options += options
 
     def command(self, *words: object) -> Any:
-        return self.client.execute_command(*words)  # type: ignore[no-untyped-call]
+        return self.client.execute_command(*words)
 
     def wait_for_sync(self) -> None:
         """Waits until this replica has its master's data."""
