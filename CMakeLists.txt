@@ -22,6 +22,8 @@ if(ALERTD_SANITIZE)
   add_link_options(-fsanitize=${ALERTD_SANITIZE})
 endif()
 
+include(packaging/hardening.cmake)
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
