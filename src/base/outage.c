@@ -82,3 +82,13 @@ void outage_end(const char *peer, const char *name)
     if (story_count > 0)
         outage_end_at(peer, name, clock_now());
 }
+
+bool outage_is_open(const char *peer, const char *name)
+{
+    if (story_count == 0)
+        return false;
+    pthread_mutex_lock(&lock);
+    bool is_open = *find(peer, name) != NULL;
+    pthread_mutex_unlock(&lock);
+    return is_open;
+}

@@ -2,7 +2,9 @@
  *
  * The ledger is the truth and the gate only spares it work, so no call here is needed to succeed.
  * While Redis fails, the gate tells the log, answers as if it were empty and costs little time.
- * Each call is one round trip. One thread at a time; borrows the settings and `stop`. */
+ * The outage of the peer "redis" without a name is the gate's to end. A call makes a few round
+ * trips at most, however many keys it has. One thread at a time; borrows the settings and `stop`.
+ */
 #pragma once
 
 #include "alertd/base/latch.h"
@@ -35,11 +37,12 @@ DEFINE_OWNED(gate)
 bool gate_read(struct gate *gate, struct cooldown_key *const *keys, size_t count);
 
 /* Marks each key as pending for its delivery: with SET NX EX where `state` is KEY_ABSENT, and
- * over alertd's own outdated value otherwise. Afterwards `state` is KEY_FOREIGN where someone
- * else got there first, and else KEY_PENDING, also if Redis failed. */
+ * over alertd's own outdated value otherwise. Afterwards `state` is KEY_FOREIGN where another
+ * program got there first, and else KEY_PENDING, also if Redis failed or another daemon did. */
 void gate_take(struct gate *gate, struct cooldown_key *const *keys, size_t count);
 
-/* Writes each key as sent, to live for what is left of its cooldown at `now`. */
+/* Writes each key as sent, to live for what is left of its cooldown at `now`. Leaves foreign
+ * keys alone. */
 void gate_confirm(struct gate *gate, struct cooldown_key *const *keys, size_t count, wall_time now);
 
 /* Deletes each key that is still pending for its delivery. */

@@ -1,0 +1,69 @@
+/* Pushes each message onto a list in the Redis that the daemon uses. */
+#include "alertd/sender/driver.h"
+#include "alertd/store/redis.h"
+
+struct target {
+    const struct redis_settings *settings;
+    const char *list;
+};
+
+struct line {
+    const struct target *target;
+    struct redis *redis;
+};
+
+static void *create_target(const struct config *config, const struct channel *channel,
+                           GError **error G_GNUC_UNUSED)
+{
+    struct target *target = g_new(struct target, 1);
+    *target = (struct target){.settings = &config->redis, .list = channel->list};
+    return target;
+}
+
+static void *open_line(void *shared)
+{
+    struct line *line = g_new(struct line, 1);
+    line->target = shared;
+    line->redis = redis_new(line->target->settings);
+    return line;
+}
+
+static void close_line(void *state)
+{
+    struct line *line = state;
+    redis_free(line->redis);
+    g_free(line);
+}
+
+static enum outcome push(void *state, const struct message *message, struct deadline deadline,
+                         struct receipt *receipt)
+{
+    struct line *line = state;
+    g_autoptr(GError) error = NULL;
+    enum push_result result =
+        redis_push(line->redis, line->target->list, message->payload, deadline, &error);
+    if (result == PUSH_DONE)
+        return receipt_set(receipt, OUTCOME_ACCEPTED, NULL, "pushed to %s", line->target->list);
+    return receipt_set(receipt, result == PUSH_UNKNOWN ? OUTCOME_UNKNOWN : OUTCOME_CHANNEL_FAULT,
+                       g_str_has_prefix(error->message, "WRONGTYPE") ? "list" : NULL, "%s",
+                       error->message);
+}
+
+static bool check(void *state, struct deadline deadline, struct receipt *receipt)
+{
+    const struct line *line = state;
+    g_autoptr(GError) error = NULL;
+    if (redis_check(line->target->settings, deadline, &error))
+        return true;
+    receipt_set(receipt, OUTCOME_CHANNEL_FAULT, NULL, "%s", error->message);
+    return false;
+}
+
+const struct driver redis_list_driver = {
+    .create = create_target,
+    .destroy = g_free,
+    .open = open_line,
+    .close = close_line,
+    .send = push,
+    .check = check,
+};
