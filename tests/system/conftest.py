@@ -54,3 +54,5 @@ def authority(tmp_path: Path) -> Authority:
 def site(database: Database, redis: Redis) -> Iterator[Site]:
     with Site(database, redis) as whole:
         yield whole
+        for process in whole.processes:
+            print(process.transcript())  # pytest shows it if the test failed

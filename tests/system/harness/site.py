@@ -35,7 +35,7 @@ CREATE TABLE IF NOT EXISTS accounts (
 class Site:
     """The rule `low_balance` reads `accounts` and alerts on `email` (`mail`) and `sms` (`web`).
 
-    `with` stops every alertd and receiver, and prints what each alertd wrote.
+    `with` stops every alertd and receiver.
     """
 
     def __init__(self, database: Database, redis: Redis) -> None:
@@ -44,9 +44,10 @@ class Site:
         self.sql = database.sql
         self.value = database.value
         self.sql(ACCOUNTS)
+        self.processes: list[Daemon] = []
         self._last_id = 0
         self._cleanup = ExitStack()
-        self._processes = ExitStack()
+        self._running = ExitStack()
         self.directory = Path(self.use(tempfile.TemporaryDirectory(prefix="alertd-site-")))
         self.config_file = self.directory / "alertd.conf"
         self.mail = self.use(SmtpServer())
@@ -70,7 +71,7 @@ class Site:
 
     def __exit__(self, *exception: object) -> None:
         with self._cleanup:
-            self._processes.close()
+            self._running.close()
 
     def use(self, resource: AbstractContextManager[T]) -> T:
         """Enters a server or a mock, and leaves it after the last alertd has stopped."""
@@ -120,5 +121,5 @@ class Site:
         if "--offline" not in arguments:
             config.refuse_default_addresses(path.read_text(errors="replace"))
         daemon = Daemon("-c", path, *arguments, **options)
-        self._processes.callback(lambda: print(daemon.transcript()))
-        return self._processes.enter_context(daemon)
+        self.processes.append(daemon)
+        return self._running.enter_context(daemon)

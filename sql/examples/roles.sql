@@ -1,0 +1,12 @@
+-- The least that alertd needs: to read the tables in its rules' queries, and a schema of its own.
+-- Run it as a superuser in the database that holds the accounts, after putting your own tables
+-- and columns in the last statement. Then, unless it logs in over the unix socket, give the role
+-- a password with psql's \password alertd.
+CREATE ROLE alertd LOGIN;
+
+-- The ledger. alertd creates its tables here at the first start.
+CREATE SCHEMA alertd AUTHORIZATION alertd;
+
+GRANT USAGE ON SCHEMA public TO alertd;
+GRANT SELECT (id, name, email, phone, balance, threshold, email_enabled, sms_enabled, locale, active)
+    ON accounts TO alertd;
