@@ -30,3 +30,73 @@ struct policy {
     struct measure rearm;
     millis rearm_after;
 };
+
+/* An account's amounts, both valid. Borrowed. */
+struct figures {
+    const char *balance, *threshold;
+};
+
+/* What the latest delivery of one rule to one account on one channel means for the next. */
+enum hold {
+    HOLD_NONE,
+    HOLD_WAITING,
+    HOLD_SENT, /* or may have been */
+    HOLD_FAILED,
+};
+
+/* Borrows its text. */
+struct standing {
+    enum hold hold;
+    const char *delivery;
+    wall_time since;
+    const char *level;     /* empty for the threshold itself */
+    const char *cuts_into; /* the level whose cooldown it cut into, or NULL */
+    const char *address;
+    bool is_rearmed, is_reset, is_muted;
+};
+
+enum verdict {
+    VERDICT_SEND,
+    /* Suppressed. */
+    VERDICT_WAITING,
+    VERDICT_COOLDOWN,
+    VERDICT_REFUSED,
+    VERDICT_ALERTED_ELSEWHERE, /* says last_alerted_at */
+    VERDICT_FOREIGN_KEY,
+    /* Skipped. */
+    VERDICT_MUTED,
+    VERDICT_SWITCHED_OFF,
+    VERDICT_NO_ADDRESS,
+    VERDICT_BAD_ADDRESS,
+    VERDICT_BAD_ROW,
+    VERDICT_NOT_DUE,
+};
+
+struct judgement {
+    enum verdict verdict;
+    wall_time until;       /* when a cooldown ends: FOREVER or more if it never does, else 0 */
+    const char *cuts_into; /* VERDICT_SEND: the level whose cooldown still runs, or NULL */
+};
+
+/* A due account that can be reached. */
+struct candidate {
+    struct figures figures;
+    const char *address;
+    wall_time last_alerted_at; /* 0 for never */
+};
+
+struct judgement policy_judge(const struct policy *policy, const struct candidate *candidate,
+                              const struct standing *standing, wall_time now);
+
+/* The name of the deepest level reached; empty for none. */
+const char *policy_level(const struct policy *policy, struct figures figures);
+/* Whether that level is deeper than `earlier`. Never, if the policy no longer knows `earlier`. */
+bool policy_is_deeper(const struct policy *policy, struct figures figures, const char *earlier);
+/* Whether an account that is not due has recovered by the `rearm` margin. */
+bool policy_rearms(const struct policy *policy, struct figures figures);
+
+bool verdict_is_skip(enum verdict verdict);
+/* One word, for the log and for JSON: cooldown, switched_off. */
+const char *verdict_name(enum verdict verdict);
+/* A phrase, for people. */
+const char *verdict_reason(enum verdict verdict);

@@ -1,0 +1,86 @@
+/* One row of a rule's query. Rows and columns never change once made, so threads may share them.
+ * All text is valid UTF-8. */
+#pragma once
+
+#include "alertd/base/owned.h"
+#include "alertd/core/policy.h"
+
+#include <glib.h>
+
+#define ACCOUNT_VALUE_MAX ((size_t)64 * 1024)
+#define ACCOUNT_ID_MAX 512
+
+enum column_kind {
+    COLUMN_TEXT,
+    COLUMN_INTEGER,
+    COLUMN_DECIMAL, /* numeric, a float or money */
+    COLUMN_UUID,
+    COLUMN_BOOLEAN,
+    COLUMN_OTHER,
+};
+
+struct column {
+    char *name;
+    enum column_kind kind;
+};
+
+struct columns {
+    _Atomic unsigned references;
+    int id, balance, threshold; /* indexes */
+    int count;
+    struct column at[];
+};
+
+/* With `count` zeroed columns, whose names it will own. */
+struct columns *columns_new(int count);
+struct columns *columns_share(struct columns *columns);
+void columns_free(struct columns *columns);
+DEFINE_OWNED(columns)
+/* Ignores case; -1 if there is none. */
+int columns_find(const struct columns *columns, const char *name);
+/* An id as the query would return it ("007" is "7" in an integer column), for the caller to
+ * free; NULL if no row can have it. */
+char *columns_clean_id(const struct columns *columns, const char *typed);
+
+enum flaw {
+    FLAW_NONE,
+    FLAW_NO_ID,
+    FLAW_REPEATED_ID,
+    FLAW_LONG_ID,
+    FLAW_LONG_VALUE,
+    FLAW_ENCODING,
+};
+
+/* One flat block, so that it can be copied and spooled as bytes. */
+struct account {
+    struct columns *columns;
+    wall_time last_alerted_at; /* 0 for never */
+    uint32_t size;             /* of the block: a multiple of its alignment */
+    enum flaw flaw;
+    bool is_due;
+    uint32_t offsets[]; /* of each value in the block; 0 for NULL */
+};
+
+/* Appends a block that borrows `columns`, with one of `values` for each. The result is valid
+ * until `block` next grows. `is_due` is PostgreSQL's comparison; NaN overrules it. */
+struct account *account_append(GByteArray *block, struct columns *columns,
+                               const char *const *values, bool is_due);
+
+/* Has its own share of the columns. */
+struct account *account_copy(const struct account *account);
+/* For copies only. */
+void account_free(struct account *account);
+DEFINE_OWNED(account)
+
+/* NULL for SQL's NULL, and for an index of -1. */
+const char *account_value(const struct account *account, int index);
+/* By column name; NULL also if there is none. */
+const char *account_get(const struct account *account, const char *name);
+/* Never NULL. */
+const char *account_id(const struct account *account);
+/* Valid if the account is due or healthy. */
+struct figures account_figures(const struct account *account);
+/* Has both amounts, and is not due. */
+bool account_is_healthy(const struct account *account);
+/* A phrase; NULL for a sound row. */
+const char *account_flaw(const struct account *account);

@@ -1,0 +1,49 @@
+/* The running daemon for one config. A reload starts a new engine and retires the old one.
+ * Its functions are for the thread that made it. */
+#pragma once
+
+#include "alertd/base/latch.h"
+#include "alertd/config/config.h"
+
+struct engine;
+
+/* Reaches no service and starts no thread. Borrows `config`. */
+struct engine *engine_new(const struct config *config, GError **error);
+/* Once it has ended, or if it was never started. */
+void engine_free(struct engine *engine);
+DEFINE_OWNED(engine)
+
+enum engine_mode {
+    ENGINE_START,  /* waits for the ledger, scans at once and runs until it is retired */
+    ENGINE_RELOAD, /* the same, but keeps to the rules' intervals */
+    ENGINE_ONCE,   /* one scan of each rule and the quick retries; waits for no service */
+};
+
+/* Creates or migrates the ledger now, to learn whether the engine could run. */
+bool engine_prepare(struct engine *engine, GError **error);
+void engine_start(struct engine *engine, enum engine_mode mode);
+
+/* Takes no more work, and ends when the sends in flight are settled. Returns at once. */
+void engine_retire(struct engine *engine);
+/* Retires it and waits for the end, cutting short what still runs at `deadline`. */
+void engine_stop(struct engine *engine, instant deadline);
+
+/* Set once the engine has ended, by itself or as asked. */
+const struct latch *engine_ended(const struct engine *engine);
+/* After the end: why it could not do its work, or NULL. Borrowed. */
+const GError *engine_failure(const struct engine *engine);
+/* After ENGINE_ONCE has ended: whether deliveries wait, or a brake holds. */
+bool engine_left_work(const struct engine *engine);
+
+/* False while one of its threads is stuck. */
+bool engine_makes_progress(struct engine *engine);
+
+struct emitted {
+    char *key;     /* the event's in the ledger, for the caller to free */
+    char *refusal; /* why it would go to the dead list, or NULL; the caller frees it */
+    bool is_repeat;
+};
+
+/* Instead of engine_start(): routes one event on this thread, tries each of its deliveries once
+ * and withdraws those that fail. */
+bool engine_emit(struct engine *engine, const char *text, struct emitted *emitted, GError **error);

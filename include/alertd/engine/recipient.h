@@ -1,0 +1,22 @@
+/* Whether a channel can reach an account, and where. Pure. */
+#pragma once
+
+#include "alertd/config/config.h"
+#include "alertd/core/account.h"
+
+/* Owns its text. */
+struct recipient {
+    enum verdict verdict; /* VERDICT_SEND, or why not */
+    char *address;        /* a clean list; NULL if there is none, as for MEDIUM_DATA */
+    char *detail;         /* what is wrong with the row or the address, or NULL */
+};
+
+/* `account` is NULL for a route without accounts. */
+struct recipient recipient_of(const struct channel *channel, const struct account *account);
+void recipient_clear(struct recipient *recipient);
+/* Why nothing is sent, as a phrase. Borrowed. */
+const char *recipient_reason(const struct recipient *recipient);
+
+/* `typed` as this channel would clean it, for the caller to free. */
+char *recipient_clean(const struct channel *channel, const char *typed, const char *country_code,
+                      GError **error);

@@ -1,0 +1,67 @@
+/* The ledger's calls for a rule: its scans, its cooldowns and its new alerts. */
+#pragma once
+
+#include "alertd/base/identifier.h"
+#include "alertd/store/ledger.h"
+
+/* Fills in one of `standings` for each account. Their text lives in `text`. */
+bool ledger_standings(struct ledger *ledger, const char *origin, const char *channel,
+                      const char *const *accounts, struct standing *const *standings, size_t count,
+                      GStringChunk *text, GError **error);
+
+/* Borrows its text. */
+struct new_alert {
+    struct identifier id;
+    const char *account, *address, *level, *cuts_into;
+    const char *holder;    /* the delivery that was judged, or NULL */
+    wall_time imported_at; /* not 0: no message, only the memory of one sent by other means */
+    bool is_recorded;      /* the answer: false if another daemon was first */
+};
+
+bool ledger_record_alerts(struct ledger *ledger, const char *origin, const char *channel,
+                          struct new_alert *alerts, size_t count, GError **error);
+
+struct tally {
+    int64_t due, queued, suppressed, skipped, held;
+};
+
+struct scan_turn {
+    millis wait;      /* 0 when the scan is this daemon's */
+    bool is_released; /* it may pass the brake */
+    unsigned failures;
+};
+
+/* Unless `forced`, the turn comes when the interval has passed since any daemon's last scan. */
+bool ledger_begin_scan(struct ledger *ledger, const struct rule *rule, const char *daemon,
+                       bool forced, struct scan_turn *turn, GError **error);
+
+struct scan_report {
+    const char *failure; /* or NULL */
+    struct tally tally;
+    millis took;
+    bool was_released;
+    const char *held_event; /* raised if the brake has just begun to hold; may be NULL */
+};
+
+bool ledger_end_scan(struct ledger *ledger, const struct rule *rule, const char *daemon,
+                     const struct scan_report *report, GError **error);
+
+/* Asks whether an instant check may alert this many accounts despite the rule's brake. */
+bool ledger_admit(struct ledger *ledger, const struct rule *rule, int64_t accounts,
+                  bool *is_admitted, GError **error);
+
+/* A delivery whose account's recovery would matter. Owns its text. */
+struct holder {
+    char *delivery, *account;
+    bool was_recovered;
+    /* For ledger_recover(): */
+    bool is_healthy, rearms;
+    char *event;
+};
+
+/* An array of `struct holder`: the next page past the account `after`, empty at the end, or
+ * those of the accounts in `among` if that is not NULL. */
+GArray *ledger_recoverable(struct ledger *ledger, const struct rule *rule, const char *after,
+                           const GPtrArray *among, GError **error);
+/* Marks the healthy ones, and raises the event of each account that has just recovered. */
+bool ledger_recover(struct ledger *ledger, const GArray *holders, GError **error);

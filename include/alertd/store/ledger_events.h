@@ -1,0 +1,39 @@
+/* The ledger's calls for events. */
+#pragma once
+
+#include "alertd/base/identifier.h"
+#include "alertd/store/ledger.h"
+
+/* Owns `account` and `address`. */
+struct routed_delivery {
+    struct identifier id;
+    const struct route *route;
+    const struct channel *channel;
+    char *account, *address;
+    bool is_recorded; /* the answer: false for a repeat, or inside the route's cooldown */
+};
+
+/* Borrows everything. */
+struct routed_event {
+    const char *key; /* distinct within a call */
+    const char *body;
+    GArray *deliveries; /* of struct routed_delivery */
+    bool is_new;        /* the answer */
+};
+
+/* A delivery that now waits. */
+typedef void waiting_callback(void *context, const char *delivery, const char *channel);
+
+/* All or nothing. `on_waiting` hears of each delivery that was recorded, or revived because its
+ * event came again. No pool takes them for `reserve`. */
+bool ledger_record_events(struct ledger *ledger, struct routed_event *const *events, size_t count,
+                          millis reserve, waiting_callback *on_waiting, void *context,
+                          GError **error);
+
+/* Owns its text. */
+struct own_event {
+    char *key, *body;
+};
+
+/* An array of `struct own_event`: the oldest of those not yet recorded as routed. */
+GArray *ledger_own_events(struct ledger *ledger, GError **error);

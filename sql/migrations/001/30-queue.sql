@@ -1,0 +1,163 @@
+-- A delivery's way through a pool: claim, permit, start, settle.
+
+-- What a pool may take from a queue. It borrows only what was never in doubt, since a resend
+-- must go the same way, and it adopts events whose route has left the config.
+CREATE FUNCTION may_claim(d delivery, borrowed boolean, origins text[], paused text[],
+                          adopts boolean) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT (NOT borrowed OR d.unknowns = 0) AND d.origin <> ALL (paused)
+       AND (d.origin = ANY (origins) OR adopts AND d.event IS NOT NULL)
+$$;
+
+-- Leases up to `wanted` due deliveries and about 4 MiB of events, or else the one `only_id`.
+-- The first queue is the pool's own.
+CREATE FUNCTION claim(queues text[], origins text[], paused text[], adopts boolean,
+                      wanted integer, lease_ms bigint, only_id text)
+RETURNS TABLE (id text, fence integer, origin text, channel text, account text, cuts_into text,
+               created_at bigint, attempts integer, unknowns integer, lapses integer,
+               retrying_ms bigint, started boolean, muted boolean, body bytea, is_own boolean)
+LANGUAGE plpgsql AS $$
+DECLARE
+    ids text[] := ARRAY(SELECT d.id FROM delivery d WHERE d.id = only_id AND d.done_at IS NULL
+                        AND NOT d.claimed FOR UPDATE);
+BEGIN
+    FOR i IN 1 .. CASE WHEN only_id IS NULL THEN cardinality(queues) ELSE 0 END LOOP
+        ids := ids || ARRAY(
+            SELECT w.id FROM (
+                SELECT due.id, sum(due.weight) OVER (ROWS UNBOUNDED PRECEDING) AS weight FROM (
+                    SELECT d.id, d.weight FROM delivery d
+                    WHERE d.queue = queues[i] AND d.next_at <= now()
+                      AND may_claim(d, i > 1, origins, paused, adopts)
+                    ORDER BY d.next_at, d.id LIMIT wanted - cardinality(ids)
+                    FOR UPDATE SKIP LOCKED) due) w
+            WHERE w.weight <= 4 << 20);
+    END LOOP;
+
+    RETURN QUERY
+    UPDATE delivery d
+    SET claimed = true, fence = d.fence + 1, lapses = d.lapses + d.claimed::integer,
+        next_at = clock_timestamp() + span(lease_ms)
+    WHERE d.id = ANY (ids)
+    RETURNING d.id, d.fence, d.origin, d.channel, d.account, d.cuts_into, ms(d.created_at),
+              d.attempts, d.unknowns, d.lapses, d.retrying_ms, d.started,
+              (SELECT true FROM mute m WHERE m.account = d.account AND m.channel = d.channel),
+              (SELECT e.body FROM event e WHERE e.key = d.event), d.event LIKE 'own:%';
+END $$;
+
+-- How long until claim() has something; NULL if nothing waits.
+CREATE FUNCTION next_due(queues text[], origins text[], paused text[], adopts boolean)
+RETURNS bigint LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (SELECT ms(min(first.next_at)) + 1 - ms(clock_timestamp())
+            FROM unnest(queues) WITH ORDINALITY q(name, place), LATERAL (
+                SELECT d.next_at FROM delivery d WHERE d.queue = q.name AND d.next_at IS NOT NULL
+                AND may_claim(d, q.place > 1, origins, paused, adopts)
+                ORDER BY d.next_at LIMIT 1) first);
+END $$;
+
+-- Hands out send slots `gap_ms` apart, no further ahead than `horizon_ms`, within the day's
+-- limit. Zero switches either off.
+CREATE FUNCTION permit(of_channel text, wanted integer, gap_ms double precision, horizon_ms bigint,
+                       today integer, daily_limit integer,
+                       OUT granted integer, OUT first_in_ms bigint, OUT day_is_full boolean)
+LANGUAGE plpgsql AS $$
+DECLARE
+    c channel;
+    first timestamptz;
+BEGIN
+    INSERT INTO channel (name) VALUES (of_channel) ON CONFLICT DO NOTHING;
+    SELECT * INTO c FROM channel WHERE name = of_channel FOR UPDATE;
+    IF c.day < today THEN
+        c.day := today;
+        c.used_today := 0;
+    END IF;
+    first := greatest(c.last_slot + span(gap_ms), clock_timestamp());
+    first_in_ms := greatest(ms(first) - ms(clock_timestamp()), 0);
+
+    granted := greatest(0, least(wanted, nullif(daily_limit, 0) - c.used_today,
+                                 floor((horizon_ms - first_in_ms) / nullif(gap_ms, 0)) + 1));
+    day_is_full := daily_limit > 0 AND c.used_today + granted >= daily_limit;
+    UPDATE channel
+    SET day = c.day, used_today = c.used_today + granted,
+        last_slot = first + span((granted - 1) * gap_ms)
+    WHERE name = of_channel AND granted > 0;
+END $$;
+
+-- Once this is committed, a lapsed claim counts as an unknown outcome.
+CREATE FUNCTION start(of_id text, of_fence integer, by_carrier text)
+RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE delivery SET started = true, queue = by_carrier
+    WHERE id = of_id AND fence = of_fence AND claimed;
+    RETURN FOUND;
+END $$;
+
+-- Ends claims. A NULL status only hands the delivery back, at its old place in the queue; a NULL
+-- wait makes it final; a NULL age says that no attempt was made. A claim that has lapsed counts
+-- for nothing, unless it was sent. Safe to repeat.
+CREATE FUNCTION settle(by_carrier text, ids text[], fences integer[], statuses text[],
+                       waits bigint[], ages bigint[], doubts boolean[], spent bigint[],
+                       addresses text[], levels text[], replies bytea[], refs bytea[],
+                       mutes boolean[], refund_days integer[], events bytea[],
+                       is_down boolean, reason bytea, health_event bytea)
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    unsent text[];
+    refunds integer[];
+BEGIN
+    WITH settled AS (
+        UPDATE delivery d SET
+            claimed = false, started = d.started AND s.status IS NULL AND s.doubt,
+            status = coalesce(s.status, d.status),
+            next_at = CASE WHEN s.status IS NULL THEN d.created_at ELSE now() + span(s.wait) END,
+            done_at = CASE WHEN s.status IS NOT NULL AND s.wait IS NULL
+                           THEN clock_timestamp() - span(coalesce(s.age, 0)) END,
+            queue = CASE WHEN s.doubt THEN by_carrier
+                         WHEN d.unknowns > 0 THEN d.queue ELSE d.channel END,
+            attempts = d.attempts + (s.age IS NOT NULL)::integer,
+            unknowns = d.unknowns + (s.doubt AND s.age IS NOT NULL)::integer,
+            retrying_ms = d.retrying_ms + s.spent,
+            attempted_at = coalesce(now() - span(s.age), d.attempted_at),
+            carrier = CASE WHEN s.age IS NULL THEN d.carrier ELSE by_carrier END,
+            address = coalesce(s.address, d.address), level = coalesce(s.level, d.level),
+            reply = coalesce(s.reply, d.reply), reference = coalesce(s.ref, d.reference)
+        FROM unnest(ids, fences, statuses, waits, ages, doubts, spent, addresses, levels, replies,
+                    refs, mutes, refund_days, events)
+             s(id, fence, status, wait, age, doubt, spent, address, level, reply, ref, mutes,
+               refund_day, event)
+        WHERE d.id = s.id
+          AND (d.claimed AND d.fence = s.fence OR s.status = 'sent' AND d.status <> 'sent')
+        RETURNING d.id, d.account, d.channel, s.status, s.mutes, s.refund_day, s.event
+    ), muted AS (
+        INSERT INTO mute (account, channel, reason)
+        SELECT account, channel, 'unsubscribed' FROM settled s WHERE s.mutes AND account <> ''
+        ON CONFLICT DO NOTHING
+    ), raised AS (
+        INSERT INTO event (key, body, routed)
+        SELECT 'own:' || gen_random_uuid(), event, false FROM settled WHERE event IS NOT NULL
+    )
+    SELECT array_agg(id) FILTER (WHERE status IN ('cancelled', 'expired', 'withdrawn')),
+           array_agg(refund_day) FILTER (WHERE refund_day IS NOT NULL)
+    INTO unsent, refunds FROM settled;
+
+    IF unsent IS NOT NULL THEN
+        PERFORM give_back(unsent);
+    END IF;
+    IF refunds IS NOT NULL THEN
+        UPDATE channel SET used_today = used_today - cardinality(array_positions(refunds, day))
+        WHERE name = by_carrier;
+    END IF;
+
+    -- Of several daemons that see a channel go down or come back, the first tells of it.
+    UPDATE channel SET down_since = CASE WHEN is_down THEN now() END, down_reason = reason
+    WHERE name = by_carrier AND (down_since IS NOT NULL) <> is_down;
+    IF FOUND THEN
+        PERFORM raise_event(health_event);
+    END IF;
+END $$;
+
+-- What is left for later.
+CREATE FUNCTION count_waiting(queues text[], origins text[]) RETURNS bigint LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (SELECT count(*) FROM delivery
+            WHERE queue = ANY (queues) AND next_at IS NOT NULL AND origin = ANY (origins));
+END $$;
