@@ -7,12 +7,15 @@
 #define ADDRESS_SEPARATOR ","
 
 /* Both return the distinct addresses in `typed`, in order and joined by ADDRESS_SEPARATOR, for
- * the caller to g_free(); or NULL with a reason that does not repeat the address. */
+ * the caller to g_free(); or NULL with a reason that does not repeat the address.
+ * One unreadable member refuses the whole list. */
 
 /* Bare ASCII mailboxes, safe in an SMTP envelope and in a header. */
 char *address_clean_emails(const char *typed, GError **error);
 /* E.164 with the plus. `country_code` ("44", "+44", or NULL) is for national numbers. */
 char *address_clean_phones(const char *typed, const char *country_code, GError **error);
+/* Whether `country_code` is one that address_clean_phones() can use. */
+bool address_is_country_code(const char *country_code);
 
 /* True for NULL and for text of nothing but spaces, Unicode's included. */
 bool address_is_blank(const char *typed);

@@ -9,8 +9,8 @@ struct quiet_hours {
     int from, until;
 };
 
-/* An IANA zone, or NULL if `name` is none. Never reads a path that `name` spells.
- * The caller unrefs the result. */
+/* An IANA zone, or NULL if `name` is none; case is ignored. Never reads a path that `name`
+ * spells. A zone's rules are read once and kept until exit. The caller unrefs the result. */
 GTimeZone *calendar_zone(const char *name);
 
 /* When the quiet hours that `now` falls in end; `now` itself outside them. */

@@ -4,6 +4,8 @@
 #include "alertd/base/error.h"
 #include "alertd/base/owned.h"
 
+#define TEMPLATE_MAX_OUTPUT ((size_t)2 * 1024 * 1024)
+
 /* Where a template's values come from. */
 struct variables {
     /* False if there is no such variable. A NULL `*value` is SQL's NULL. `name` is as typed;

@@ -1,0 +1,22 @@
+/* What lists of email addresses and of phone numbers have in common. */
+#pragma once
+
+#include "alertd/core/address.h"
+
+#define LIST_SEPARATORS ",;\r\n"
+
+struct address_reader {
+    /* The length of the member that `text` starts with. */
+    size_t (*measure)(const char *text);
+    /* `member` is trimmed, has been through words_plain() and may be overwritten. */
+    char *(*clean)(char *member, const char *context, GError **error);
+    const char *context;
+};
+
+char *address_clean_list(const char *typed, struct address_reader reader, GError **error);
+
+/* Sets `error` and returns NULL. */
+char *address_refuse(GError **error, const char *reason);
+
+/* `text` without a leading `scheme`, in either case; NULL if it has none. */
+char *address_after_scheme(char *text, const char *scheme);
