@@ -1,0 +1,24 @@
+/* Who is to blame when a mail server says no. Pure. */
+#pragma once
+
+#include "alertd/core/outcome.h"
+
+/* What a reply answers, in the order of a session. */
+enum smtp_step {
+    STEP_GREETING,
+    STEP_HELLO,
+    STEP_STARTTLS,
+    STEP_AUTH,
+    STEP_MAIL,
+    STEP_RCPT,
+    STEP_DATA,
+    STEP_DOT,
+};
+
+struct blame {
+    enum outcome outcome;
+    const char *key; /* static; or NULL */
+};
+
+/* `reply` is valid UTF-8 on one line, and starts with its code. */
+struct blame refusal_blame(enum smtp_step step, const char *reply);

@@ -1,0 +1,277 @@
+#include "session.h"
+
+#include "alertd/base/thread.h"
+
+#include <openssl/x509.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define IDLE_LIMIT (3 * SECOND)
+#define QUIT_GRACE SECOND
+
+struct session {
+    const struct engine *engine;
+    void *shared;
+    int socket;
+    char *secret;
+    pthread_t thread;
+    bool is_started;
+    struct latch *answered; /* the worker's letter is settled, or will never be taken */
+    struct latch *ended;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    const struct letter *offered;
+    struct deadline deadline;
+    bool is_closed; /* to further letters */
+
+    /* The thread's own, but for a settled outcome. */
+    struct dialogue dialogue;
+    const struct letter *letter; /* until the worker has its answer */
+    unsigned letters;
+};
+
+static void cut(const struct session *session)
+{
+    shutdown(session->socket, SHUT_RDWR);
+}
+
+static void close_to_letters(struct session *session)
+{
+    pthread_mutex_lock(&session->lock);
+    session->is_closed = true;
+    if (session->offered)
+        latch_set(session->answered);
+    pthread_cond_signal(&session->changed);
+    pthread_mutex_unlock(&session->lock);
+}
+
+static void answer_if_settled(struct session *session)
+{
+    if (session->letter && session->dialogue.is_settled) {
+        session->letter = NULL;
+        latch_set(session->answered);
+    }
+}
+
+/* After the worker's cut, whatever a library reports is only the deadline's doing. */
+static void settle_if_late(struct session *session)
+{
+    struct dialogue *dialogue = &session->dialogue;
+    g_autoptr(GError) late = NULL;
+    if (dialogue->is_settled || deadline_check(session->deadline, &late))
+        return;
+    /* A port for implicit TLS waits for the client to speak first. */
+    bool may_want_tls =
+        dialogue->step == STEP_GREETING && dialogue->channel->smtp.tls != TLS_IMPLICIT;
+    const char *key = may_want_tls ? "tls" : "timeout";
+    dialogue_cut(dialogue, late->code == ERROR_STOPPED ? NULL : key, late->message);
+    dialogue->is_stale = false;
+}
+
+static bool permit(struct session *session, bool is_allowed)
+{
+    if (!is_allowed)
+        cut(session);
+    answer_if_settled(session);
+    return is_allowed;
+}
+
+void session_say(struct session *session, const char *command, size_t length)
+{
+    settle_if_late(session);
+    permit(session, dialogue_say(&session->dialogue, command, length));
+}
+
+void session_hear(struct session *session, const char *bytes, size_t length)
+{
+    dialogue_hear(&session->dialogue, bytes, length);
+    answer_if_settled(session);
+}
+
+bool session_may_begin(struct session *session)
+{
+    struct dialogue *dialogue = &session->dialogue;
+    if (dialogue_may_begin(dialogue) && !session->letter->text)
+        dialogue_settle(dialogue, OUTCOME_ACCEPTED, NULL,
+                        dialogue->is_logged_in ? "connected and logged in" : "connected");
+    return permit(session, !dialogue->is_settled);
+}
+
+bool session_may_finish(struct session *session)
+{
+    settle_if_late(session);
+    if (!session->dialogue.is_settled)
+        dialogue_hand_over(&session->dialogue);
+    return permit(session, !session->dialogue.is_settled);
+}
+
+void session_fail(struct session *session, const char *key, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *reply = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    settle_if_late(session);
+    dialogue_settle(&session->dialogue, OUTCOME_CHANNEL_FAULT, key, reply);
+    permit(session, false);
+}
+
+void session_distrust(struct session *session, long reason)
+{
+    if (reason == X509_V_ERR_HOSTNAME_MISMATCH || reason == X509_V_ERR_IP_ADDRESS_MISMATCH)
+        session_fail(session, "url", "the server's certificate is not for %s",
+                     session->dialogue.channel->smtp.server.host);
+    else
+        session_fail(session, "ca_file", "the server's certificate is not trusted: %s",
+                     X509_verify_cert_error_string(reason));
+}
+
+static bool may_carry_more(const struct session *session)
+{
+    const struct dialogue *dialogue = &session->dialogue;
+    return dialogue->is_settled && dialogue->outcome == OUTCOME_ACCEPTED && !dialogue->is_broken &&
+           session->letters < dialogue->channel->smtp.messages_per_connection;
+}
+
+const struct letter *session_next(struct session *session)
+{
+    const struct letter *letter = NULL;
+    if (!session->letters || may_carry_more(session)) {
+        instant idle_until = clock_now() + IDLE_LIMIT;
+        pthread_mutex_lock(&session->lock);
+        while (!session->offered && !session->is_closed &&
+               condition_wait(&session->changed, &session->lock, idle_until))
+            continue;
+        letter = g_steal_pointer(&session->offered);
+        pthread_mutex_unlock(&session->lock);
+    }
+    if (!letter) {
+        close_to_letters(session);
+        return NULL;
+    }
+    if (session->letters++)
+        dialogue_restart(&session->dialogue);
+    return session->letter = letter;
+}
+
+struct dialogue *session_dialogue(struct session *session)
+{
+    return &session->dialogue;
+}
+
+int session_socket(const struct session *session)
+{
+    return session->socket;
+}
+
+millis session_patience(const struct session *session)
+{
+    return MIN(session->dialogue.channel->timeout, DAY) + 2 * SECOND;
+}
+
+const char *session_helo(const struct session *session)
+{
+    const char *helo = session->dialogue.channel->smtp.helo;
+    return helo ? helo : g_get_host_name();
+}
+
+static void *converse(void *argument)
+{
+    struct session *session = argument;
+    session->engine->run(session->shared, session);
+    settle_if_late(session);
+    dialogue_end(&session->dialogue);
+    permit(session, false);
+    close_to_letters(session);
+    latch_set(session->ended);
+    return NULL;
+}
+
+struct session *session_new(const struct channel *channel, const struct engine *engine,
+                            void *shared, int socket, const char *secret)
+{
+    struct session *session = g_new(struct session, 1);
+    *session = (struct session){
+        .engine = engine,
+        .shared = shared,
+        .socket = socket,
+        .secret = g_strdup(secret),
+        .answered = latch_new(),
+        .ended = latch_new(),
+    };
+    session->dialogue = (struct dialogue){.channel = channel, .secret = session->secret};
+    pthread_mutex_init(&session->lock, NULL);
+    condition_init(&session->changed);
+    return session;
+}
+
+static void stop(struct session *session, struct deadline deadline)
+{
+    if (!session->is_started)
+        return;
+    close_to_letters(session);
+    deadline.at = MIN(deadline.at, clock_now() + QUIT_GRACE);
+    deadline_wait(deadline, latch_fd(session->ended), POLLIN, NULL);
+    cut(session);
+    pthread_join(session->thread, NULL);
+    session->is_started = false;
+}
+
+void session_free(struct session *session, struct deadline deadline)
+{
+    stop(session, deadline);
+    close(session->socket);
+    latch_free(session->answered);
+    latch_free(session->ended);
+    pthread_cond_destroy(&session->changed);
+    pthread_mutex_destroy(&session->lock);
+    g_free(session->secret);
+    g_free(session);
+}
+
+static bool offer(struct session *session, const struct letter *letter, struct deadline deadline)
+{
+    pthread_mutex_lock(&session->lock);
+    bool is_open = !session->is_closed;
+    if (is_open) {
+        latch_clear(session->answered);
+        session->offered = letter;
+        session->deadline = deadline;
+    }
+    pthread_mutex_unlock(&session->lock);
+    pthread_cond_signal(&session->changed);
+    return is_open;
+}
+
+static bool was_taken(struct session *session)
+{
+    pthread_mutex_lock(&session->lock);
+    bool is_taken = !session->offered;
+    pthread_mutex_unlock(&session->lock);
+    return is_taken;
+}
+
+bool session_send(struct session *session, const struct letter *letter, struct deadline deadline,
+                  enum outcome *outcome, struct receipt *receipt)
+{
+    if (!offer(session, letter, deadline))
+        return false;
+    if (!session->is_started) {
+        session->thread = thread_start("smtp", converse, session);
+        session->is_started = true;
+    }
+    deadline_wait(deadline, latch_fd(session->answered), POLLIN, NULL);
+
+    /* Unless the letter was accepted, the library may still be reading it. */
+    const struct dialogue *dialogue = &session->dialogue;
+    if (!latch_is_set(session->answered) || !was_taken(session) ||
+        dialogue->outcome != OUTCOME_ACCEPTED || !letter->text)
+        stop(session, deadline);
+    if (!was_taken(session) || dialogue->is_stale)
+        return false;
+    *outcome = dialogue->outcome;
+    *receipt = dialogue->receipt;
+    return true;
+}

@@ -1,0 +1,164 @@
+/* The `smtp` channel: writes the mail, and finds it a session. */
+#include "alertd/sender/driver.h"
+
+#include "../http/transfer.h"
+#include "dial.h"
+#include "mime.h"
+#include "oauth.h"
+#include "session.h"
+
+#include <string.h>
+
+/* RFC 4616's limit. Beyond it libesmtp overruns a buffer. */
+#define CREDENTIAL_MAX_BYTES 255
+
+struct relay {
+    const struct channel *channel;
+    const struct engine *engine;
+    void *shared;
+    struct oauth *oauth; /* NULL without XOAUTH2 */
+};
+
+struct line {
+    const struct relay *relay;
+    struct session *session; /* NULL until the first send */
+};
+
+static bool read_mailbox(struct mailbox *mailbox, const char *key, const struct template *template,
+                         const struct variables *variables, GError **error)
+{
+    if (!template || mailbox_render(mailbox, template, variables, error))
+        return true;
+    g_prefix_error(error, "%s is no usable address: ", key);
+    return false;
+}
+
+/* One without variables can be judged before any send. */
+static bool check_mailbox(const char *key, const struct template *template, GError **error)
+{
+    g_auto(Mailbox) mailbox = {0};
+    return !template || template_variable(template, 0) ||
+           read_mailbox(&mailbox, key, template, NULL, error);
+}
+
+static bool check_credential(const char *key, const char *value, GError **error)
+{
+    return !value || strlen(value) <= CREDENTIAL_MAX_BYTES ||
+           error_set(error, ERROR_INVALID, "%s is too long; SMTP takes at most %d bytes", key,
+                     CREDENTIAL_MAX_BYTES);
+}
+
+static void *create(const struct config *config G_GNUC_UNUSED, const struct channel *channel,
+                    GError **error)
+{
+    const struct smtp_settings *smtp = &channel->smtp;
+    bool needs_curl =
+        smtp->tls == TLS_IMPLICIT || smtp->oauth_url || strchr(smtp->server.host, ':');
+    if (!transfer_check_ca_file(channel->ca_file, error) ||
+        !check_mailbox("from", smtp->from.template, error) ||
+        !check_mailbox("reply_to", smtp->reply_to.template, error) ||
+        !check_credential("user", channel->user, error) ||
+        !check_credential("password", channel->password, error))
+        return NULL;
+
+    struct relay *relay = g_new(struct relay, 1);
+    relay->channel = channel;
+    relay->engine = needs_curl ? &curl_engine : &esmtp_engine;
+    relay->shared = relay->engine->create ? relay->engine->create(channel) : NULL;
+    relay->oauth = smtp->oauth_url ? oauth_new(channel) : NULL;
+    return relay;
+}
+
+static void destroy(void *shared)
+{
+    struct relay *relay = shared;
+    if (relay->shared)
+        relay->engine->destroy(relay->shared);
+    if (relay->oauth)
+        oauth_free(relay->oauth);
+    g_free(relay);
+}
+
+static void *open_line(void *relay)
+{
+    struct line *line = g_new0(struct line, 1);
+    line->relay = relay;
+    return line;
+}
+
+static void hang_up(struct line *line, struct deadline deadline)
+{
+    if (line->session)
+        session_free(g_steal_pointer(&line->session), deadline);
+}
+
+static void close_line(void *line)
+{
+    hang_up(line, deadline_after(200, NULL));
+    g_free(line);
+}
+
+static struct session *call(const struct relay *relay, struct deadline deadline,
+                            struct receipt *receipt)
+{
+    const struct channel *channel = relay->channel;
+    g_autofree char *secret = NULL;
+    if (relay->oauth) {
+        if (!(secret = oauth_token(relay->oauth, deadline, receipt)))
+            return NULL;
+    } else if (channel->user) {
+        secret = g_strdup(channel->password ? channel->password : "");
+    }
+    int socket = dial(&channel->smtp.server, deadline, receipt);
+    return socket < 0 ? NULL : session_new(channel, relay->engine, relay->shared, socket, secret);
+}
+
+static enum outcome post(struct line *line, const struct letter *letter, struct deadline deadline,
+                         struct receipt *receipt)
+{
+    enum outcome outcome = OUTCOME_CHANNEL_FAULT;
+    while (!line->session || !session_send(line->session, letter, deadline, &outcome, receipt)) {
+        hang_up(line, deadline);
+        if (!(line->session = call(line->relay, deadline, receipt)))
+            return OUTCOME_CHANNEL_FAULT;
+    }
+    if (line->relay->oauth && g_strcmp0(receipt->key, "user") == 0)
+        oauth_forget(line->relay->oauth);
+    return outcome;
+}
+
+static enum outcome send_mail(void *argument, const struct message *message,
+                              struct deadline deadline, struct receipt *receipt)
+{
+    struct line *line = argument;
+    const struct smtp_settings *smtp = &line->relay->channel->smtp;
+    g_auto(Mailbox) from = {0};
+    g_auto(Mailbox) reply_to = {0};
+    g_autoptr(GError) error = NULL;
+    /* These fail on one account's values, which the operator can mend: others may still pass. */
+    if (!read_mailbox(&from, "from", smtp->from.template, &message->variables, &error) ||
+        !from.address)
+        return receipt_set(receipt, OUTCOME_TEMPORARY, "from", "%s",
+                           error ? error->message : "from is blank");
+    if (!read_mailbox(&reply_to, "reply_to", smtp->reply_to.template, &message->variables, &error))
+        return receipt_set(receipt, OUTCOME_TEMPORARY, "reply_to", "%s", error->message);
+
+    g_autoptr(GString) text = mime_write(message, &from, &reply_to, clock_wall());
+    return post(line, &(struct letter){from.address, message->to, text}, deadline, receipt);
+}
+
+static bool check(void *line, struct deadline deadline, struct receipt *receipt)
+{
+    hang_up(line, deadline);
+    struct letter unsent = {.sender = "never@sent.invalid", .recipient = "never@sent.invalid"};
+    return post(line, &unsent, deadline, receipt) == OUTCOME_ACCEPTED;
+}
+
+const struct driver smtp_driver = {
+    .create = create,
+    .destroy = destroy,
+    .open = open_line,
+    .close = close_line,
+    .send = send_mail,
+    .check = check,
+};
