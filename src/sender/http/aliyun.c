@@ -11,7 +11,7 @@
 #define TIME_MARGIN (15 * MINUTE)
 #define RECORD "SmsSendDetailDTOs.SmsSendDetailDTO.%u."
 
-static const struct verdict codes[] = {
+static const struct meaning codes[] = {
     {"isv.MOBILE_NUMBER_ILLEGAL", OUTCOME_REFUSED, NULL},
     {"isv.BLACK_KEY_CONTROL_LIMIT", OUTCOME_REFUSED, NULL},
     {"isv.SMS_CONTENT_ILLEGAL", OUTCOME_REFUSED, NULL},

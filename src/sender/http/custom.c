@@ -123,16 +123,16 @@ static enum outcome fail_success(struct gateway_line *line, struct receipt *rece
     if (!line->reply.is_whole)
         return gateway_reject(line, NULL, NULL, NULL, receipt);
     return gateway_report(line,
-                          &(struct verdict){.outcome = OUTCOME_CHANNEL_FAULT, .key = "success"},
+                          &(struct meaning){.outcome = OUTCOME_CHANNEL_FAULT, .key = "success"},
                           line->reply.body, receipt);
 }
 
-enum outcome custom_judge(struct gateway_line *line, const struct verdict *statuses,
+enum outcome custom_judge(struct gateway_line *line, const struct meaning *statuses,
                           struct receipt *receipt)
 {
     const struct http_reply *reply = &line->reply;
     if (!http_is_success(reply))
-        return gateway_report(line, verdict_of_status(statuses, reply->status), reply->body,
+        return gateway_report(line, meaning_of_status(statuses, reply->status), reply->body,
                               receipt);
 
     const struct comparison *success = line->gateway->channel->http.success;

@@ -27,6 +27,6 @@ bool custom_render(const struct channel *channel, const struct template *shape,
 enum outcome custom_call(struct gateway_line *line, struct http_request request,
                          struct deadline deadline, struct receipt *receipt);
 
-/* What the line's reply means for the message; `statuses` is as for verdict_of_status(). */
-enum outcome custom_judge(struct gateway_line *line, const struct verdict *statuses,
+/* What the line's reply means for the message; `statuses` is as for meaning_of_status(). */
+enum outcome custom_judge(struct gateway_line *line, const struct meaning *statuses,
                           struct receipt *receipt);

@@ -86,13 +86,13 @@ const char *gateway_field(struct gateway_line *line, const char *format, ...)
     return document_get_scalar(line->json, path);
 }
 
-enum outcome gateway_report(const struct gateway_line *line, const struct verdict *verdict,
+enum outcome gateway_report(const struct gateway_line *line, const struct meaning *meaning,
                             const char *words, struct receipt *receipt)
 {
     char shown[sizeof receipt->reply];
     secrets_blank(line->gateway->secrets, words, shown, sizeof shown);
-    receipt->retry_after = verdict->outcome == OUTCOME_ACCEPTED ? 0 : line->reply.retry_after;
-    return receipt_set(receipt, verdict->outcome, verdict->key, "%u %s", line->reply.status, shown);
+    receipt->retry_after = meaning->outcome == OUTCOME_ACCEPTED ? 0 : line->reply.retry_after;
+    return receipt_set(receipt, meaning->outcome, meaning->key, "%u %s", line->reply.status, shown);
 }
 
 enum outcome gateway_accept(const struct gateway_line *line, const char *reference,
@@ -102,26 +102,26 @@ enum outcome gateway_accept(const struct gateway_line *line, const char *referen
     if (reference && strlen(reference) < sizeof receipt->reference)
         secrets_blank(line->gateway->secrets, reference, receipt->reference,
                       sizeof receipt->reference);
-    return gateway_report(line, &(struct verdict){.outcome = OUTCOME_ACCEPTED},
+    return gateway_report(line, &(struct meaning){.outcome = OUTCOME_ACCEPTED},
                           words ? words : receipt->reference, receipt);
 }
 
-enum outcome gateway_reject(const struct gateway_line *line, const struct verdict *codes,
+enum outcome gateway_reject(const struct gateway_line *line, const struct meaning *codes,
                             const char *code, const char *words, struct receipt *receipt)
 {
     const struct http_reply *reply = &line->reply;
     if (!code && http_is_success(reply) && !reply->is_whole)
-        return gateway_report(line, &(struct verdict){.outcome = OUTCOME_UNKNOWN},
+        return gateway_report(line, &(struct meaning){.outcome = OUTCOME_UNKNOWN},
                               "the reply broke off or is too long", receipt);
     /* Whoever answers 2xx in another language is not the provider. */
     if (!code && http_is_success(reply))
         return gateway_report(line,
-                              &(struct verdict){.outcome = OUTCOME_CHANNEL_FAULT, .key = "url"},
+                              &(struct meaning){.outcome = OUTCOME_CHANNEL_FAULT, .key = "url"},
                               reply->body, receipt);
 
-    const struct verdict *verdict = verdict_find(codes, code);
+    const struct meaning *meaning = meaning_find(codes, code);
     g_autofree char *both = code ? g_strconcat(code, " ", words, NULL) : NULL;
-    return gateway_report(line, verdict ? verdict : verdict_of_status(NULL, reply->status),
+    return gateway_report(line, meaning ? meaning : meaning_of_status(NULL, reply->status),
                           both ? both : reply->body, receipt);
 }
 

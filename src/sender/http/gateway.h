@@ -3,8 +3,8 @@
 #pragma once
 
 #include "client.h"
+#include "meaning.h"
 #include "secrets.h"
-#include "verdict.h"
 
 #include "alertd/sender/driver.h"
 
@@ -44,14 +44,14 @@ const struct document *gateway_json(struct gateway_line *line);
 /* The string or number at a dotted path of the reply, or NULL. */
 const char *gateway_field(struct gateway_line *line, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Writes the receipt as "STATUS WORDS", with no secret. Returns the verdict's outcome. */
-enum outcome gateway_report(const struct gateway_line *line, const struct verdict *verdict,
+/* Writes the receipt as "STATUS WORDS", with no secret. Returns the meaning's outcome. */
+enum outcome gateway_report(const struct gateway_line *line, const struct meaning *meaning,
                             const char *words, struct receipt *receipt);
 /* `reference` may be NULL. The receipt shows `words`, or else the reference. */
 enum outcome gateway_accept(const struct gateway_line *line, const char *reference,
                             const char *words, struct receipt *receipt);
 /* For a provider's reply that is no acceptance. `code` and `words` are NULL if it had none. */
-enum outcome gateway_reject(const struct gateway_line *line, const struct verdict *codes,
+enum outcome gateway_reject(const struct gateway_line *line, const struct meaning *codes,
                             const char *code, const char *words, struct receipt *receipt);
 /* For a message with no `template_id`, where the provider sends only approved text. */
 enum outcome gateway_lack_template(const struct gateway_line *line, struct receipt *receipt);

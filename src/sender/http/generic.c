@@ -1,7 +1,7 @@
 /* The `http` type: any SMS gateway that takes one request a message. */
 #include "custom.h"
 
-static const struct verdict statuses[] = {
+static const struct meaning statuses[] = {
     {"40[13]", OUTCOME_CHANNEL_FAULT, "header.Authorization"},
     {"405", OUTCOME_CHANNEL_FAULT, "method"},
     {"415", OUTCOME_CHANNEL_FAULT, "content_type"},

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Kannel has sentences where others have codes. */
-static const struct verdict sentences[] = {
+static const struct meaning sentences[] = {
     {"Number(s) has/have been denied*", OUTCOME_REFUSED, NULL},
     {"Not routable*", OUTCOME_TEMPORARY, NULL}, /* its SMSCs are not set up for this prefix */
     {"Authorization failed*", OUTCOME_CHANNEL_FAULT, "password"},
@@ -14,7 +14,7 @@ static const struct verdict sentences[] = {
     {0},
 };
 
-static const struct verdict acceptances[] = {
+static const struct meaning acceptances[] = {
     {"0: Accepted for delivery*", OUTCOME_ACCEPTED, NULL},
     {"3: Queued for later delivery*", OUTCOME_ACCEPTED, NULL},
     {"Sent.*", OUTCOME_ACCEPTED, NULL}, /* with immediate-sendsms-reply */
@@ -65,7 +65,7 @@ static enum outcome send_sms(void *opened, const struct message *message, struct
     const char *sentence = line->reply.body;
     if (!http_is_success(&line->reply))
         return gateway_reject(line, sentences, sentence, NULL, receipt);
-    if (verdict_find(acceptances, sentence))
+    if (meaning_find(acceptances, sentence))
         return gateway_accept(line, NULL, sentence, receipt);
     return gateway_reject(line, sentences, NULL, NULL, receipt);
 }

@@ -14,7 +14,7 @@
 #define REPORT "Response.PullSmsSendStatusSet.%u."
 
 /* For the call as a whole and for the number's entry alike. */
-static const struct verdict codes[] = {
+static const struct meaning codes[] = {
     {"InvalidParameterValue.IncorrectPhoneNumber", OUTCOME_REFUSED, NULL},
     {"UnsupportedOperation.Unsup*ortedRegion", OUTCOME_REFUSED, NULL}, /* spelt in two ways */
     {"FailedOperation.ContainSensitiveWord", OUTCOME_REFUSED, NULL},

@@ -1,7 +1,7 @@
 /* Twilio's Messages API. It has no field for a reference of ours. */
 #include "gateway.h"
 
-static const struct verdict codes[] = {
+static const struct meaning codes[] = {
     {"21211", OUTCOME_REFUSED, NULL},           /* not a phone number */
     {"21614", OUTCOME_REFUSED, NULL},           /* not a mobile */
     {"21617", OUTCOME_REFUSED, "max_segments"}, /* over 1600 characters */

@@ -7,7 +7,7 @@
 
 #define NOT_FOUND 404
 
-static const struct verdict statuses[] = {
+static const struct meaning statuses[] = {
     {"40[13]", OUTCOME_CHANNEL_FAULT, "secret"},
     {"405", OUTCOME_CHANNEL_FAULT, "method"},
     {"415", OUTCOME_CHANNEL_FAULT, "content_type"},

@@ -3,15 +3,15 @@
 
 #include "alertd/core/outcome.h"
 
-struct verdict {
+struct meaning {
     const char *code; /* a shell pattern; NULL ends a table */
     enum outcome outcome;
     const char *key; /* the config key most likely at fault, or NULL */
 };
 
 /* The first row that matches; NULL if there is none, or if `code` is NULL. */
-const struct verdict *verdict_find(const struct verdict *table, const char *code);
+const struct meaning *meaning_find(const struct meaning *table, const char *code);
 
 /* For a reply that is no acceptance and has no code that we know. It never blames the user.
  * `exceptions`, unless NULL, is a table of statuses that is looked at first. */
-const struct verdict *verdict_of_status(const struct verdict *exceptions, unsigned status);
+const struct meaning *meaning_of_status(const struct meaning *exceptions, unsigned status);

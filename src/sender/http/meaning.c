@@ -1,9 +1,9 @@
-#include "verdict.h"
+#include "meaning.h"
 
 #include <fnmatch.h>
 #include <glib.h>
 
-static const struct verdict statuses[] = {
+static const struct meaning statuses[] = {
     /* These are about this request, but do not say whether the number or our own template is
      * wrong. Other requests may pass, and this one may once the template is mended. */
     {"400", OUTCOME_TEMPORARY, NULL},
@@ -20,18 +20,18 @@ static const struct verdict statuses[] = {
     {0},
 };
 
-const struct verdict *verdict_find(const struct verdict *table, const char *code)
+const struct meaning *meaning_find(const struct meaning *table, const char *code)
 {
-    for (const struct verdict *row = table; code && row->code; row++)
+    for (const struct meaning *row = table; code && row->code; row++)
         if (fnmatch(row->code, code, 0) == 0)
             return row;
     return NULL;
 }
 
-const struct verdict *verdict_of_status(const struct verdict *exceptions, unsigned status)
+const struct meaning *meaning_of_status(const struct meaning *exceptions, unsigned status)
 {
     char code[16];
     g_snprintf(code, sizeof code, "%u", status);
-    const struct verdict *exception = exceptions ? verdict_find(exceptions, code) : NULL;
-    return exception ? exception : verdict_find(statuses, code);
+    const struct meaning *exception = exceptions ? meaning_find(exceptions, code) : NULL;
+    return exception ? exception : meaning_find(statuses, code);
 }
