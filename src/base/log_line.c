@@ -59,9 +59,11 @@ void log_append_printable(GString *out, const char *text)
 static bool is_bare_word(const char *text, size_t room)
 {
     size_t length = 0;
-    for (; text[length] && length <= room; length++)
-        if (!g_ascii_isgraph(text[length]) || strchr("\"\\=", text[length]))
+    for (; text[length] && length <= room; length++) {
+        char c = text[length];
+        if (c <= ' ' || c > '~' || c == '"' || c == '\\' || c == '=')
             return false;
+    }
     return length > 0 && length <= room;
 }
 

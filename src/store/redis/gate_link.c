@@ -82,9 +82,9 @@ bool gate_link_run(struct gate_link *link, enum access access, struct pipeline *
 {
     if (!attempt(link, access, pipeline))
         return false;
+    if (outage_is_open(PEER, NULL) && gate_link_is_ready(link, ACCESS_WRITE))
+        probe(link);
     if (!outage_is_open(PEER, NULL))
         link->doublings = 0;
-    else if (gate_link_is_ready(link, ACCESS_WRITE))
-        probe(link);
     return true;
 }
