@@ -113,6 +113,13 @@ static char *clean_international(const char *digits, bool has_optional_zero, GEr
     return compose(country, number + 1, error);
 }
 
+/* Where there is a trunk prefix, only a mobile number is whole without it, and none starts with
+ * its own country code, except in Myanmar. */
+static bool may_start_with_its_code(const struct numbering *country)
+{
+    return !*country->trunk || is_country(country, "95");
+}
+
 static char *clean_national(const struct numbering *country, const char *digits, GError **error)
 {
     const char *national = without_trunk(country, digits);
@@ -120,13 +127,15 @@ static char *clean_national(const struct numbering *country, const char *digits,
     if (g_str_has_prefix(digits, country->code)) {
         const char *international = without_trunk(country, digits + strlen(country->code));
         enum fit as_international = fit(country, international);
-        if (as_international > as_national)
+        bool could_be_national = may_start_with_its_code(country);
+        if (as_international > as_national ||
+            (as_international == FIT_MOBILE && !could_be_national))
             return compose(country, international, error);
-        if (as_national && as_international == as_national && international != national)
+        if (as_international && (as_international == as_national || !could_be_national))
             return address_refuse(error, "the number may or may not start with its country code; "
                                          "write it with +");
     }
-    /* A mobile number is whole without its trunk prefix; a shorter one may be a local number. */
+    /* This may be a local number, and nothing says of which town. */
     if (*country->trunk && national == digits && as_national == FIT_LANDLINE)
         return address_refuse(error, "the number lacks an area code or a country code");
     return compose(country, national, error);

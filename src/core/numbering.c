@@ -6,7 +6,7 @@
 
 /* Figures from the metadata of Google's libphonenumber, as in libphonenumber-js 1.13.18: the
  * main region's national prefix, and the possible lengths of mobile and fixed-line numbers in
- * every region under the code. Sorted as text. */
+ * every region under the code. Belarus's 8 is given with the 0 that follows it. Sorted as text. */
 static const struct numbering countries[] = {
     // clang-format off
     {"1", "1", {10, 10}, {10, 10}}, {"20", "0", {10, 10}, {8, 10}}, {"211", "0", {9, 9}, {9, 9}},
@@ -36,7 +36,7 @@ static const struct numbering countries[] = {
     {"355", "0", {9, 9}, {8, 9}}, {"356", "", {8, 8}, {8, 8}}, {"357", "", {8, 8}, {8, 8}},
     {"358", "0", {6, 10}, {5, 10}}, {"359", "0", {8, 9}, {6, 9}}, {"36", "06", {9, 9}, {8, 9}},
     {"370", "0", {8, 8}, {8, 8}}, {"371", "", {8, 8}, {8, 8}}, {"372", "", {7, 8}, {7, 8}},
-    {"373", "0", {8, 8}, {8, 8}}, {"374", "0", {8, 8}, {8, 8}}, {"375", "8", {9, 9}, {9, 9}},
+    {"373", "0", {8, 8}, {8, 8}}, {"374", "0", {8, 8}, {8, 8}}, {"375", "80", {9, 9}, {9, 9}},
     {"376", "", {6, 9}, {6, 9}}, {"377", "0", {8, 9}, {8, 9}}, {"378", "", {8, 8}, {8, 10}},
     {"380", "0", {9, 9}, {9, 9}}, {"381", "0", {8, 10}, {7, 12}}, {"382", "0", {8, 8}, {8, 8}},
     {"383", "0", {8, 8}, {8, 12}}, {"385", "0", {8, 9}, {8, 9}}, {"386", "0", {8, 8}, {8, 8}},
