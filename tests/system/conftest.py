@@ -7,6 +7,7 @@ import pytest
 
 from harness.certificates import Authority
 from harness.database import Database
+from harness.package import Package
 from harness.postgres import Postgres
 from harness.redis import Redis
 from harness.site import Site
@@ -56,3 +57,8 @@ def site(database: Database, redis: Redis) -> Iterator[Site]:
         yield whole
         for process in whole.processes:
             print(process.transcript())  # pytest shows it if the test failed
+
+
+@pytest.fixture(scope="session")
+def package(tmp_path_factory: pytest.TempPathFactory) -> Package:
+    return Package(tmp_path_factory.mktemp("package"))

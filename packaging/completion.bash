@@ -1,0 +1,41 @@
+# Completion for alertd(8). Commands and options come from --help, names from the config.
+# shellcheck shell=bash
+
+_alertd_sections() {
+    sed -nE "s/^\s*\[$1\s+([^] ]+)\s*\].*/\1/Ip" "$2" 2>/dev/null
+}
+
+_alertd() {
+    local program=$1 current=$2 previous=$3 config=/etc/alertd.conf words=() choices='' i
+
+    if [[ $previous == -c || $previous == --config ]]; then
+        compopt -o filenames 2>/dev/null
+        mapfile -t COMPREPLY < <(compgen -f -- "$current")
+        return
+    fi
+    for ((i = 1; i < COMP_CWORD; i++)); do
+        case ${COMP_WORDS[i]} in
+        -c | --config) config=${COMP_WORDS[++i]} ;;
+        -*) ;;
+        *) words+=("${COMP_WORDS[i]}") ;;
+        esac
+    done
+
+    if [[ $current == -* ]]; then
+        choices=$("$program" "${words[@]:0:1}" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+')
+    else
+        case ${#words[@]}:${words[0]-} in
+        0:) choices=$("$program" --help 2>/dev/null | sed -nE 's/^  ([a-z]+)( .*)?$/\1/p') ;;
+        1:preview | 1:release) choices=$(_alertd_sections rule "$config") ;;
+        1:test | 2:mute | 2:unmute) choices=$(_alertd_sections channel "$config") ;;
+        esac
+    fi
+    # Not compgen -W, which would expand what it found in the file.
+    COMPREPLY=()
+    while read -r i; do
+        [[ -n $i && $i == "$current"* ]] && COMPREPLY+=("$i")
+    done <<<"$choices"
+    return 0
+}
+
+complete -F _alertd alertd

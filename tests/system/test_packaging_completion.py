@@ -1,0 +1,31 @@
+"""The bash completion."""
+
+import pytest
+
+from harness.daemon import binary
+from harness.package import TOP, output
+
+SCRIPT = """
+source "$1"; shift
+COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+_alertd "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+printf '%s\\n' "${COMPREPLY[@]}"
+"""
+
+
+@pytest.mark.parametrize("typed, offered", [
+    ("ex", ["explain"]),
+    ("-c a.conf re", ["release", "reset", "retry"]),
+    ("-c a.", ["a.conf"]),
+    ("check --off", ["--offline"]),
+    ("-c a.conf preview ", ["low_balance"]),
+    ("-c a.conf test ", ["email", "sms"]),
+    ("-c a.conf mute 42 s", ["sms"]),
+    ("-c a.conf explain ", []),
+    ("-c absent.conf test ", []),
+])
+def test_completion(tmp_path, typed, offered):
+    (tmp_path / "a.conf").write_text("[rule low_balance]\n[channel email]\r\n  [Channel sms]\n")
+    reply = output("bash", "-c", SCRIPT, "bash", TOP / "packaging/completion.bash", binary(),
+                   *typed.split(" "), cwd=tmp_path)
+    assert sorted(reply.split()) == offered
