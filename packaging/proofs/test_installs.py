@@ -1,0 +1,88 @@
+"""Each way of getting alertd, in a root that has nothing else."""
+
+import os
+import re
+
+from harness.config import render
+from harness.daemon import Daemon
+from harness.package import files_under, output
+
+
+def main_job(site, root, monkeypatch, binary, user):
+    """Runs the installed daemon from /tmp, on /etc/alertd.conf, against servers outside."""
+    monkeypatch.setenv("ALERTD", binary)
+    (root / "etc/alertd.conf").write_text(render(site.config))
+    with Daemon(wrapper=["chroot", f"--userspec={user}:{user}", root.path,
+                         "env", "--chdir=/tmp", "HOME=/nonexistent"]) as daemon:
+        scan = daemon.wait_for("scan")
+        if queued := int(scan["queued"]):
+            daemon.wait_for("send", status="sent", count=queued)
+    return scan
+
+
+def test_the_package_from_install_to_purge(package, site, root, monkeypatch, tmp_path):
+    root.install(package.deb)
+    assert root.sh("stat -c '%U:%G %a' /etc/alertd.conf") == "root:alertd 640\n"
+    assert not list(root.path.glob("etc/systemd/system/*/alertd.service"))
+
+    site.add_many(3)
+    assert main_job(site, root, monkeypatch, "/usr/sbin/alertd", "alertd")["queued"] == "6"
+    assert len(site.mail.messages) == len(site.web.requests) == 3
+
+    newer = tmp_path / "newer"
+    output("dpkg-deb", "--raw-extract", package.deb, newer)
+    control = newer / "DEBIAN/control"
+    control.write_text(re.sub(r"^Version: .*", r"\g<0>+1", control.read_text(), flags=re.M))
+    output("dpkg-deb", "--build", newer)
+    root.install(newer.with_suffix(".deb"))
+    assert (root / "etc/alertd.conf").read_text() == render(site.config)
+    assert root.sh("stat -c '%U:%G %a' /etc/alertd.conf") == "root:alertd 640\n"
+    site.redis.client.flushall()
+    assert main_job(site, root, monkeypatch, "/usr/sbin/alertd", "alertd")["suppressed"] == "6"
+
+    root.sh("apt-get purge -y alertd")
+    assert root.sh("find /etc /usr /var/log /var/lib/systemd -name 'alertd*'") == ""
+    root.install(package.deb)
+    site.redis.client.flushall()
+    assert main_job(site, root, monkeypatch, "/usr/sbin/alertd", "alertd")["suppressed"] == "6"
+
+
+def test_an_install_from_a_git_url(package, site, root, monkeypatch):
+    root.add_user_with_clone()
+    root.sh("""cd alertd
+               packaging/install-packages packaging/packages/build
+               cmake -S . -B build -GNinja
+               cmake --build build
+               DESTDIR=~/stage cmake --install build --prefix /usr
+               cmake --install build --prefix ~/own
+               sudo cmake --install build
+               cd; sudo rm -r alertd /srv/alertd.git""", "tester")
+
+    def plain(paths):
+        return {path.removeprefix("usr/").removesuffix(".gz") for path in paths
+                if not re.search("lintian|changelog|copyright", path)}
+    home = root / "home/tester"
+    assert plain(files_under(home / "stage")) == plain(files_under(package.root))
+    assert files_under(home / "own") == plain(files_under(package.root))
+    assert ("ExecStart=/home/tester/own/sbin/alertd -c /home/tester/own/etc/alertd.conf run\n"
+            in (home / "own/lib/systemd/system/alertd.service").read_text())
+
+    site.add()
+    main_job(site, root, monkeypatch, "/usr/local/sbin/alertd", "tester")
+    assert len(site.mail.messages) == len(site.web.requests) == 1
+
+
+def test_the_two_commands_of_the_readme(root):
+    """ALERTD_STAGES and ALERTD_PYTEST in the environment shorten the second."""
+    root.add_user_with_clone()
+    demo = root.sh("alertd/packaging/demo", "tester")
+    assert "Mail to taxis@example.com" in demo and "SMS to +12125550102" in demo
+    assert "queued=0 suppressed=4" in demo
+    assert not list(root.path.glob("tmp/alertd-*"))
+
+    (root / "tmp/options").write_text(os.environ.get("ALERTD_PYTEST", ""))
+    print(root.sh('PYTEST_ADDOPTS=$(cat /tmp/options) alertd/tests/run '
+                  + os.environ.get("ALERTD_STAGES", ""), "tester"))
+    for server in ("postgresql", "redis-server", "pgbouncer", "postfix", "kannel"):
+        assert not list(root.path.glob(f"etc/rc2.d/S*{server}"))
+        assert not list(root.path.glob(f"etc/systemd/system/multi-user.target.wants/{server}.*"))
