@@ -111,7 +111,7 @@ bool gate_read(struct gate *gate, struct cooldown_key *const *keys, size_t count
     if (!gate_link_run(gate->link, ACCESS_READ, pipeline))
         return false;
 
-    g_autofree struct selection *missing = selection_new(count);
+    struct selection *missing = selection_new(count);
     for (size_t i = 0; i < count; i++) {
         const char *value = reply_string_at(pipeline_reply(pipeline, 0), i);
         if (value)
@@ -121,6 +121,7 @@ bool gate_read(struct gate *gate, struct cooldown_key *const *keys, size_t count
     }
     if (missing->count > 0)
         find_other_types(gate, missing);
+    g_free(missing);
     return true;
 }
 
@@ -171,8 +172,8 @@ static void take_existing(struct gate *gate, const struct selection *existing)
 
 void gate_take(struct gate *gate, struct cooldown_key *const *keys, size_t count)
 {
-    g_autofree struct selection *absent = selection_new(count);
-    g_autofree struct selection *existing = selection_new(count);
+    struct selection *absent = selection_new(count);
+    struct selection *existing = selection_new(count);
     for (size_t i = 0; i < count; i++) {
         if (keys[i]->state == KEY_FOREIGN)
             continue;
@@ -183,6 +184,8 @@ void gate_take(struct gate *gate, struct cooldown_key *const *keys, size_t count
     /* Losing SET NX to a key of alertd's proves nothing: its delivery may never be recorded. */
     take_absent(gate, absent, existing);
     take_existing(gate, existing);
+    g_free(absent);
+    g_free(existing);
 }
 
 void gate_confirm(struct gate *gate, struct cooldown_key *const *keys, size_t count, wall_time now)

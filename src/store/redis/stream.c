@@ -94,19 +94,17 @@ static bool start_tls(struct stream *stream, SSL_CTX *context, const char *host,
 static struct stream *open_socket(const struct sockaddr *address, socklen_t length,
                                   struct deadline deadline, GError **error)
 {
-    OWNED(stream) stream = g_new0(struct stream, 1);
+    struct stream *stream = g_new0(struct stream, 1);
     stream->fd = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     int failure = stream->fd < 0 || connect(stream->fd, address, length) < 0 ? errno : 0;
-    if (failure == EINPROGRESS) {
-        if (!deadline_wait(deadline, stream->fd, POLLOUT, error))
-            return NULL;
+    if (failure == EINPROGRESS && deadline_wait(deadline, stream->fd, POLLOUT, error))
         getsockopt(stream->fd, SOL_SOCKET, SO_ERROR, &failure, &(socklen_t){sizeof failure});
-    }
-    if (failure) {
+    if (!failure)
+        return stream;
+    if (failure != EINPROGRESS)
         fail_with_errno(failure, error);
-        return NULL;
-    }
-    return g_steal_pointer(&stream);
+    stream_free(stream);
+    return NULL;
 }
 
 static struct stream *open_any(const struct addrinfo *addresses, struct deadline deadline,
@@ -128,16 +126,17 @@ struct stream *stream_connect(const struct endpoint *endpoint, SSL_CTX *tls,
     struct addrinfo *addresses = lookup_endpoint(endpoint, deadline, error);
     if (!addresses)
         return NULL;
-    OWNED(stream) stream = open_any(addresses, deadline, error);
+    struct stream *stream = open_any(addresses, deadline, error);
     freeaddrinfo(addresses);
     if (!stream)
         return NULL;
     setsockopt(stream->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     if (tls && !start_tls(stream, tls, endpoint->host, deadline, error)) {
         g_prefix_error(error, "TLS handshake: ");
+        stream_free(stream);
         return NULL;
     }
-    return g_steal_pointer(&stream);
+    return stream;
 }
 
 struct stream *stream_connect_unix(const char *path, struct deadline deadline, GError **error)
