@@ -129,9 +129,10 @@ static void must(bool succeeded)
 /* The number of whole units of the `scale`th decimal. */
 static BIGNUM *to_units(const struct decimal *number, int scale)
 {
-    g_autofree char *digits = write_out(number, scale, "");
+    char *digits = write_out(number, scale, "");
     BIGNUM *units = NULL;
     must(BN_dec2bn(&units, digits));
+    g_free(digits);
     return units;
 }
 

@@ -94,8 +94,11 @@ static bool read_comparison(struct comparison *comparison, const char *text, GEr
 
 struct comparison *comparison_parse(const char *text, GError **error)
 {
-    OWNED(comparison) comparison = g_new0(struct comparison, 1);
-    return read_comparison(comparison, text, error) ? g_steal_pointer(&comparison) : NULL;
+    struct comparison *comparison = g_new0(struct comparison, 1);
+    if (read_comparison(comparison, text, error))
+        return comparison;
+    comparison_free(comparison);
+    return NULL;
 }
 
 void comparison_free(struct comparison *comparison)

@@ -122,10 +122,13 @@ static bool load(struct document *document, const char *text, size_t length, GEr
 
 struct document *document_parse(const char *text, size_t length, GError **error)
 {
-    OWNED(document) document = g_new0(struct document, 1);
+    struct document *document = g_new0(struct document, 1);
     document->numbers = g_ptr_array_new_with_free_func(g_free);
     document->written = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    return load(document, text, length, error) ? g_steal_pointer(&document) : NULL;
+    if (load(document, text, length, error))
+        return document;
+    document_free(document);
+    return NULL;
 }
 
 void document_free(struct document *document)

@@ -146,15 +146,16 @@ static bool read_template(struct parser *parser, GError **error)
 
 struct template *template_parse(const char *text, unsigned *line, GError **error)
 {
-    OWNED(template) template = g_new0(struct template, 1);
+    struct template *template = g_new0(struct template, 1);
     template->steps = g_array_new(FALSE, FALSE, sizeof(struct step));
     template->variables = g_array_new(FALSE, FALSE, sizeof(struct template_variable));
     g_autoptr(GArray) undefended = g_array_new(FALSE, FALSE, sizeof(guint));
     struct parser parser = {.template = template, .at = text, .undefended = undefended};
     if (read_template(&parser, error))
-        return g_steal_pointer(&template);
+        return template;
     if (line)
         *line = parser.line;
+    template_free(template);
     return NULL;
 }
 
