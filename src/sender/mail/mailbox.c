@@ -30,7 +30,7 @@ static bool find_disguised(const void *context, const char *name, const char **v
         for (char *at = copy; *at; at++)
             *at = g_ascii_iscntrl(*at) ? ' ' : *at;
         translate(copy, structure, stand_ins);
-        g_ptr_array_add(disguise->copies, copy);
+        g_ptr_array_add(disguise->copies, g_strstrip(copy));
         *value = copy;
     }
     return true;
@@ -47,6 +47,23 @@ static char *read_name(const char *text)
     }
     translate(name->str, stand_ins, structure);
     return g_string_free(name, !*g_strstrip(name->str));
+}
+
+/* A value that is the whole address may be typed in any way. One that is a part must stay one:
+ * in {{name}}@example.com, "mailto:a@b.example?" would otherwise shed the domain. */
+static char *read_address(char *typed, bool is_one_value, GError **error)
+{
+    translate(g_strstrip(typed), stand_ins, structure);
+    g_autofree char *clean = address_clean_emails(typed, error);
+    if (!clean)
+        return NULL;
+    bool is_as_typed = strncmp(typed, clean, strcspn(clean, "@") + 1) == 0 &&
+                       strchr(typed, '@') == strrchr(typed, '@');
+    if (strstr(clean, ADDRESS_SEPARATOR) || !(is_one_value || is_as_typed)) {
+        error_set(error, ERROR_INVALID, "it is not one address, such as Name <a@example.com>");
+        return NULL;
+    }
+    return g_steal_pointer(&clean);
 }
 
 bool mailbox_render(struct mailbox *mailbox, const struct template *template,
@@ -68,11 +85,8 @@ bool mailbox_render(struct mailbox *mailbox, const struct template *template,
     }
     if (address_is_blank(address))
         return true;
-    if (strpbrk(address, stand_ins))
-        return error_set(error, ERROR_INVALID, "a value holds more than a bare address");
-    mailbox->address = address_clean_emails(address, error);
-    if (mailbox->address && strstr(mailbox->address, ADDRESS_SEPARATOR))
-        return error_set(error, ERROR_INVALID, "it holds several addresses; give one");
+    bool is_one_value = g_ptr_array_find_with_equal_func(copies, address, g_str_equal, NULL);
+    mailbox->address = read_address(address, is_one_value, error);
     return mailbox->address != NULL;
 }
 

@@ -135,16 +135,20 @@ static enum outcome send_mail(void *argument, const struct message *message,
     g_auto(Mailbox) from = {0};
     g_auto(Mailbox) reply_to = {0};
     g_autoptr(GError) error = NULL;
-    /* These fail on one account's values, which the operator can mend: others may still pass. */
+    /* This fails on one account's values, which the operator can mend: others may still pass. */
     if (!read_mailbox(&from, "from", smtp->from.template, &message->variables, &error) ||
         !from.address)
         return receipt_set(receipt, OUTCOME_TEMPORARY, "from", "%s",
                            error ? error->message : "from is blank");
-    if (!read_mailbox(&reply_to, "reply_to", smtp->reply_to.template, &message->variables, &error))
-        return receipt_set(receipt, OUTCOME_TEMPORARY, "reply_to", "%s", error->message);
+    /* An alert without its Reply-To is better than none. */
+    read_mailbox(&reply_to, "reply_to", smtp->reply_to.template, &message->variables, &error);
 
     g_autoptr(GString) text = mime_write(message, &from, &reply_to, clock_wall());
-    return post(line, &(struct letter){from.address, message->to, text}, deadline, receipt);
+    struct letter letter = {.sender = from.address, .recipient = message->to, .text = text};
+    enum outcome outcome = post(line, &letter, deadline, receipt);
+    if (error && outcome == OUTCOME_ACCEPTED)
+        receipt_set(receipt, outcome, "reply_to", "%s; %s", receipt->reply, error->message);
+    return outcome;
 }
 
 static bool check(void *line, struct deadline deadline, struct receipt *receipt)

@@ -106,7 +106,7 @@ class Session:
                 self._secure()
             self._step("greeting", "220 mock.test ESMTP")
             while True:
-                verb, _, argument = self._line().decode().strip().partition(" ")
+                verb, _, argument = self._line().decode("latin-1").strip().partition(" ")
                 self.commands.append(verb.upper())
                 getattr(self, "_on_" + verb.lower(), self._unknown)(argument)
         except OSError:
