@@ -1,0 +1,79 @@
+#include "loader.h"
+#include "text.h"
+
+static char *read_file(const char *path, GError **error)
+{
+    unsigned line;
+    char *text = text_read(path, &line, error);
+    if (!text && line)
+        g_prefix_error(error, "%s:%u: the file ", path, line);
+    else if (!text)
+        g_prefix_error(error, "%s: the file ", path);
+    return text;
+}
+
+static const char *directory_of(struct arena *arena, const char *path)
+{
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *directory = g_path_get_dirname(path);
+    if (g_path_is_absolute(directory))
+        return arena_copy(arena, directory);
+    return arena_keep(arena,
+                      g_build_filename(here, g_str_equal(directory, ".") ? NULL : directory, NULL));
+}
+
+static void load_sections(struct loader *loader, const GArray *blocks)
+{
+    sections_declare(loader, blocks);
+    services_load(loader);
+    channels_load(loader);
+    wordings_load(loader);
+    rules_load(loader);
+    routes_load(loader);
+    wordings_check_use(loader);
+}
+
+struct config *config_load(const char *path, GError **error)
+{
+    g_autofree char *text = read_file(path, error);
+    if (!text)
+        return NULL;
+    OWNED(config) config = g_new0(struct config, 1);
+    config->arena = arena_new();
+    config->path = arena_copy(config->arena, path);
+
+    OWNED(arena) scratch = arena_new();
+    OWNED(problems) problems = problems_new(path);
+    struct loader loader = {config, config->arena, scratch, problems,
+                            .directory = directory_of(scratch, path)};
+    g_autoptr(GArray) blocks = syntax_parse(text, problems);
+    if (blocks->len)
+        load_sections(&loader, blocks);
+    else
+        problem(problems, 1,
+                "nothing is set up yet; fill in the url of [postgres], a [rule] and a [channel], "
+                "as man alertd.conf shows");
+    return problems_are_none(problems, error) ? g_steal_pointer(&config) : NULL;
+}
+
+void config_free(struct config *config)
+{
+    arena_free(config->arena);
+    g_free(config);
+}
+
+const struct rule *config_rule(const struct config *config, const char *name)
+{
+    for (size_t i = 0; i < config->rule_count; i++)
+        if (g_ascii_strcasecmp(config->rules[i].name, name) == 0)
+            return &config->rules[i];
+    return NULL;
+}
+
+const struct channel *config_channel(const struct config *config, const char *name)
+{
+    for (size_t i = 0; i < config->channel_count; i++)
+        if (g_ascii_strcasecmp(config->channels[i].name, name) == 0)
+            return &config->channels[i];
+    return NULL;
+}

@@ -1,0 +1,144 @@
+/* From the lines of an entry to the text that a reader gets. */
+#include "loader.h"
+#include "text.h"
+
+#include <string.h>
+
+#define INCLUDED_MAX_BYTES (16 * TEXT_MAX_BYTES)
+#define CREDENTIALS "CREDENTIALS_DIRECTORY"
+
+struct place setting_place_of(const struct setting *setting, unsigned index)
+{
+    struct place place = setting->place;
+    if (setting->lines && index < setting->lines->len)
+        place.line = g_array_index(setting->lines, struct value_line, index).number;
+    else
+        place.line += index;
+    return place;
+}
+
+const char *setting_path(const struct setting *setting)
+{
+    static const char *const spellings[] = {"$" CREDENTIALS "/", "${" CREDENTIALS "}/"};
+    const struct loader *loader = setting->section->loader;
+    const char *base = g_path_is_absolute(setting->text) ? "/" : loader->directory;
+    const char *rest = setting->text;
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++)
+        if (g_str_has_prefix(setting->text, spellings[i])) {
+            base = g_getenv(CREDENTIALS);
+            rest += strlen(spellings[i]);
+        }
+    if (base && *base)
+        return arena_keep(loader->arena, g_build_filename(base, rest, NULL));
+    refuse(setting, "needs $" CREDENTIALS ", which is not set; run alertd under systemd with "
+                    "LoadCredential=, or set it");
+    return NULL;
+}
+
+static bool refuse_continuation(const struct setting *setting, unsigned line)
+{
+    return problem(setting->section->loader->problems, line,
+                   "this line is indented deeper than %s, and so continues its value; "
+                   "line it up with the other keys",
+                   setting->name);
+}
+
+/* Whether the line is a key that has slipped to the right. In SQL, source = 'web' is none. */
+static bool reads_as_key(const struct setting *setting, const char *line)
+{
+    const char *sign = strchr(line, '=');
+    if (!sign || strchr(sign, '\'') || !g_ascii_isspace(sign[1]))
+        return false;
+    g_autofree char *before = g_strndup(line, (size_t)(sign - line));
+    const char *name = text_trim(before);
+    for (const struct key *key = config_keys; key->name; key++)
+        if (key->scope & setting->section->scope && g_ascii_strcasecmp(key->name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool join_lines(const struct setting *setting, const GArray *lines, unsigned traits,
+                       GString *joined)
+{
+    for (unsigned i = 0; i < lines->len; i++) {
+        const struct value_line *line = &g_array_index(lines, struct value_line, i);
+        g_autofree char *copy = g_strdup(line->text);
+        const char *text = copy;
+        if (!(traits & FREE_TEXT)) {
+            text = text_cut_comment(copy, traits & SEMICOLONS && *copy != ';' ? "#" : "#;");
+            if (!*text)
+                continue;
+        }
+        if (joined->len && *text && !(traits & MANY_LINES))
+            return refuse_continuation(setting, line->number);
+        if (line->number != setting->line && reads_as_key(setting, text))
+            return refuse_continuation(setting, line->number);
+        g_string_append(joined, joined->len ? "\n" : "");
+        g_string_append(joined, text);
+    }
+    return true;
+}
+
+/* "a", "b" is two members in quotes; "a, b" is a list in quotes. */
+static bool members_have_quotes(const char *list)
+{
+    const char *last = g_utf8_prev_char(list + strlen(list));
+    return strstr(list + 1, last) != last;
+}
+
+static bool take_written(struct setting *setting, const struct entry *entry, unsigned traits)
+{
+    g_autoptr(GString) joined = g_string_new(NULL);
+    if (!join_lines(setting, entry->lines, traits, joined))
+        return false;
+    if (traits & FREE_TEXT && text_has_curly_quotes(joined->str))
+        return refuse(setting, "is in curly quotes; remove them, or to keep them as text put "
+                               "straight quotes around the whole");
+    bool keeps_quotes = !joined->len || (traits & LIST && members_have_quotes(joined->str));
+    const char *text = keeps_quotes ? joined->str : text_unquote(joined->str);
+    if (!joined->len || (!*text && (traits & REQUIRED || !(traits & FREE_TEXT))))
+        return refuse(setting, "is empty; give it a value or remove it");
+    setting->text = arena_copy(setting->section->loader->arena, text);
+    setting->lines = entry->lines;
+    setting->place = setting_place_of(setting, 0);
+    return true;
+}
+
+/* A bare word that names no file is not repeated: it may be a password under the wrong key. */
+static bool take_file(struct setting *setting)
+{
+    struct loader *loader = setting->section->loader;
+    const char *path = setting_path(setting);
+    if (!path)
+        return false;
+    if (loader->included_bytes > INCLUDED_MAX_BYTES)
+        return refuse(setting, "is one file too many; together they hold at most 16 MiB");
+    g_autoptr(GError) error = NULL;
+    unsigned line;
+    char *text = arena_keep(loader->arena, text_read(path, &line, &error));
+    loader->included_bytes += text ? strlen(text) : TEXT_MAX_BYTES / 16;
+    if (!text && line)
+        return problem_at(loader->problems, setting->line, (struct place){path, line},
+                          "the file %s", error->message);
+    if (!text && !strpbrk(setting->text, "/."))
+        return refuse(setting, "names a file in %s that %s", loader->directory, error->message);
+    if (!text)
+        return refuse(setting, "names %s, which %s", path, error->message);
+
+    if (g_str_has_suffix(text, "\n"))
+        text[strlen(text) - 1] = '\0';
+    if (!*text)
+        return refuse(setting, "names %s, which is empty; put the value in it", path);
+    if (!(setting->key->traits & MANY_LINES) && strchr(text, '\n'))
+        return refuse(setting, "names %s, which has several lines; leave only the value", path);
+    setting->text = text;
+    setting->place = (struct place){path, 1};
+    setting->lines = NULL;
+    return true;
+}
+
+bool setting_take_text(struct setting *setting, const struct entry *entry, bool is_file)
+{
+    return is_file ? take_written(setting, entry, 0) && take_file(setting)
+                   : take_written(setting, entry, setting->key->traits);
+}

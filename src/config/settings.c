@@ -1,0 +1,198 @@
+/* Matches a section's entries with the table of keys. */
+#include "text.h"
+#include "values.h"
+
+#include <string.h>
+
+#define FILE_SUFFIX "_file"
+
+bool refuse(const struct setting *setting, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *words = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return problem(setting->section->loader->problems, setting->line, "%s %s", setting->name,
+                   words);
+}
+
+const struct setting *setting_find(const struct section *section, const char *key)
+{
+    g_autofree char *lower = g_ascii_strdown(key, -1);
+    return g_hash_table_lookup(section->by_key, lower);
+}
+
+void setting_needs(const struct section *section, const char *key, const char *needed)
+{
+    const struct setting *setting = setting_find(section, key);
+    if (setting && !setting_find(section, needed))
+        refuse(setting, "is of no use without %s; add that, or remove this", needed);
+}
+
+static bool key_matches(const struct key *key, const char *lower)
+{
+    return strchr(key->name, '*') ? g_pattern_match_simple(key->name, lower)
+                                  : g_str_equal(key->name, lower);
+}
+
+static const struct key *key_find(const char *lower, unsigned scope)
+{
+    for (const struct key *key = config_keys; key->name; key++)
+        if (key->scope & scope && key_matches(key, lower))
+            return key;
+    return NULL;
+}
+
+/* The caller frees the name that `typed` may be a slip for. */
+static char *key_guess(const char *typed, unsigned scope)
+{
+    const char *first_dot = strchr(typed, '.'), *last_dot = strrchr(typed, '.');
+    for (const struct key *key = config_keys; key->name; key++) {
+        if (!(key->scope & scope))
+            continue;
+        g_autoptr(GString) name = g_string_new(key->name);
+        g_autofree char *member = *key->name == '*' && last_dot
+                                      ? g_strndup(typed, (size_t)(last_dot - typed))
+                                      : g_strdup(first_dot ? first_dot + 1 : "NAME");
+        g_string_replace(name, "*", member, 1);
+        if (key->traits & FROM_FILE && g_str_has_suffix(typed, "file"))
+            g_string_append(name, FILE_SUFFIX);
+        bool is_longer = strlen(key->name) > 2 && g_str_has_prefix(typed, key->name);
+        bool is_shorter = strlen(typed) > 3 && (g_str_has_prefix(name->str, typed) ||
+                                                g_str_has_suffix(name->str, typed));
+        if (text_resembles(typed, name->str) || is_longer || is_shorter)
+            return g_strdup(name->str);
+    }
+    return NULL;
+}
+
+static const char *home_of(const struct key *key)
+{
+    return kind_names[MIN(g_bit_nth_lsf(key->scope, -1), KIND_CHANNEL)];
+}
+
+static void refuse_unknown(const struct section *section, const struct entry *entry,
+                           const char *lower)
+{
+    struct loader *loader = section->loader;
+    const struct key *elsewhere = key_find(lower, ~0U);
+    g_autofree char *guess = loader_may_guess(loader) ? key_guess(lower, section->scope) : NULL;
+    if (section->kind == KIND_CHANNEL && key_find(lower, IN_CHANNEL))
+        problem(loader->problems, entry->line,
+                "type %s has no key %s; remove it, or change the type",
+                channel_type_names[((const struct channel *)section->target)->type], entry->key);
+    else if (guess)
+        problem(loader->problems, entry->line, "unknown key %s; did you mean %s?", entry->key,
+                guess);
+    else if (elsewhere)
+        problem(loader->problems, entry->line, "[%s] has no key %s; it belongs in [%s]",
+                kind_names[section->kind], entry->key, home_of(elsewhere));
+    else if (!entry->lines->len || *g_array_index(entry->lines, struct value_line, 0).text == '=')
+        /* As a secret in base 64 reads, on a line of its own. */
+        problem(loader->problems, entry->line, "this is no setting; write KEY = VALUE");
+    else
+        problem(loader->problems, entry->line,
+                "unknown key %s; man alertd.conf lists those of [%s]", entry->key,
+                kind_names[section->kind]);
+}
+
+static struct setting *setting_new(struct section *section, const struct key *key, const char *name,
+                                   unsigned line)
+{
+    struct setting *setting = ARENA_NEW(section->loader->scratch, struct setting, 1);
+    *setting = (struct setting){section, key, name, .line = line,
+                                .place = {section->loader->config->path, line}};
+    return setting;
+}
+
+static bool read_value(struct setting *setting)
+{
+    static const char *const nothing[] = {"none", "off", "no", "false", NULL};
+    const struct key *key = setting->key;
+    if (!key->read || (key->traits & OR_NONE && word_index(nothing, setting->text) >= 0))
+        return true;
+    return key->read(setting, setting->member ? (void *)&setting->as
+                                              : (char *)setting->section->target + key->offset);
+}
+
+static void add_setting(struct section *section, const struct entry *entry, const struct key *key,
+                        char *lower)
+{
+    struct setting *setting = setting_new(section, key, entry->key, entry->line);
+    const struct setting *earlier = g_hash_table_lookup(section->by_key, lower);
+    if (earlier) {
+        if (earlier->line != entry->line)
+            refuse(setting, "repeats %s of line %u; keep one of them", earlier->name,
+                   earlier->line);
+        return;
+    }
+    g_hash_table_insert(section->by_key, lower, setting);
+    g_ptr_array_add(section->settings, setting);
+
+    const char *star = strchr(key->name, '*');
+    if (star) {
+        size_t length = strlen(lower) - (strlen(key->name) - 1);
+        setting->member =
+            arena_keep(section->loader->arena, g_strndup(entry->key + (star - key->name), length));
+        if (!is_name(setting->member)) {
+            refuse(setting, "has no usable name beside its dot; " NAME_RULE);
+            return;
+        }
+    }
+    bool is_file = strlen(lower) < strlen(entry->key);
+    setting->is_good = setting_take_text(setting, entry, is_file) && read_value(setting);
+}
+
+/* Without a type, only what all types share can be judged. */
+static bool applies(const struct key *key, const struct section *section)
+{
+    return (key->scope & section->scope) == section->scope;
+}
+
+static void apply_entry(struct section *section, const struct entry *entry)
+{
+    char *lower = arena_keep(section->loader->scratch, g_ascii_strdown(entry->key, -1));
+    const struct key *key = key_find(lower, section->scope);
+    if (g_str_has_suffix(lower, FILE_SUFFIX)) {
+        g_autofree char *stem = g_strndup(lower, strlen(lower) - strlen(FILE_SUFFIX));
+        const struct key *filed = key_find(stem, section->scope);
+        if (filed && filed->traits & FROM_FILE) {
+            key = filed;
+            lower[strlen(stem)] = '\0';
+        }
+    }
+    if (!key)
+        refuse_unknown(section, entry, lower);
+    else if (applies(key, section))
+        add_setting(section, entry, key, lower);
+}
+
+bool settings_peek(struct section *section, const char *key)
+{
+    for (unsigned i = 0; i < section->entries->len; i++) {
+        const struct entry *entry = &g_array_index(section->entries, struct entry, i);
+        if (g_ascii_strcasecmp(entry->key, key) == 0) {
+            apply_entry(section, entry);
+            return setting_find(section, key)->is_good;
+        }
+    }
+    return false;
+}
+
+void settings_apply(struct section *section)
+{
+    for (unsigned i = 0; section->entries && i < section->entries->len; i++)
+        apply_entry(section, &g_array_index(section->entries, struct entry, i));
+
+    for (const struct key *key = config_keys; key->name; key++) {
+        if (!applies(key, section) || g_hash_table_contains(section->by_key, key->name))
+            continue;
+        struct setting preset = {section, key, key->name, .text = key->preset};
+        if (key->preset)
+            read_value(&preset);
+        else if (key->traits & REQUIRED)
+            problem(section->loader->problems, section->line, "[%s%s%s] has no %s; add %s = %s",
+                    kind_names[section->kind], *section->name ? " " : "", section->name, key->name,
+                    key->name, key->example);
+    }
+}

@@ -1,0 +1,148 @@
+/* [template NAME LOCALE], and whether rules and routes have the text that they need. */
+#include "loader.h"
+
+#include <string.h>
+
+static bool needs_approval(const struct channel *channel)
+{
+    return channel->type == CHANNEL_ALIYUN || channel->type == CHANNEL_TENCENT;
+}
+
+static const struct setting *find_for(const struct section *section, const char *channel,
+                                      const char *key)
+{
+    g_autofree char *name = g_strjoin(".", channel, key, NULL);
+    return section ? setting_find(section, name) : NULL;
+}
+
+static bool check_params(const struct setting *params, const struct channel *channel)
+{
+    bool is_object = channel->type == CHANNEL_ALIYUN;
+    return params->text[strspn(params->text, " \t\n")] == (is_object ? '{' : '[') ||
+           refuse(params, "is not what %s takes; write JSON such as %s",
+                  channel_type_names[channel->type],
+                  is_object ? "{\"balance\": \"{{balance}}\"}" : "[\"{{balance}}\"]");
+}
+
+/* `setting` is a CHANNEL.template_id, which brings its CHANNEL.params along, or the latter. */
+static bool read_approved(const struct setting *setting, struct approved_template *approved)
+{
+    const struct section *target = section_refer(setting, KIND_CHANNEL, setting->member);
+    if (!target || target->scope == IN_CHANNEL)
+        return false;
+    const struct channel *channel = target->target;
+    if (!needs_approval(channel))
+        return refuse(setting, "is for aliyun and tencent, but %s is of type %s; remove it",
+                      channel->name, channel_type_names[channel->type]);
+    const struct setting *id = find_for(setting->section, channel->name, "template_id");
+    const struct setting *params = find_for(setting->section, channel->name, "params");
+    if (!id)
+        return refuse(setting, "is of no use without %s.template_id; add that", channel->name);
+    if (setting != id || (params && !(params->is_good && check_params(params, channel))))
+        return false;
+    *approved = (struct approved_template){.channel = channel, .id = id->as.text};
+    if (params)
+        approved->params = params->as.template;
+    return true;
+}
+
+static void load_wording(struct section *section, struct wording *wording)
+{
+    wording->name = section->name;
+    wording->locale = section->locale;
+    section->target = wording;
+    settings_apply(section);
+
+    struct approved_template *approved =
+        ARENA_NEW(section->loader->arena, struct approved_template, section->settings->len);
+    for (unsigned i = 0; i < section->settings->len; i++) {
+        const struct setting *setting = section->settings->pdata[i];
+        if (setting->member && setting->is_good &&
+            read_approved(setting, &approved[wording->approved_count]))
+            wording->approved_count++;
+    }
+    wording->approved = approved;
+}
+
+void wordings_load(struct loader *loader)
+{
+    const GPtrArray *sections = loader->sections[KIND_TEMPLATE];
+    struct wording *wordings = ARENA_NEW(loader->arena, struct wording, sections->len);
+    for (unsigned i = 0; i < sections->len; i++)
+        load_wording(sections->pdata[i], &wordings[i]);
+    loader->config->wordings = wordings;
+    loader->config->wording_count = sections->len;
+}
+
+static bool has_text(const struct loader *loader, const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return g_hash_table_contains(loader->template_names, lower);
+}
+
+const char *wording_choose(const struct section *user)
+{
+    const struct setting *named = setting_find(user, "template");
+    bool is_named = named && named->is_good;
+    if (is_named && !has_text(user->loader, named->text))
+        section_refer(named, KIND_TEMPLATE, named->text);
+    const char *name = is_named ? named->text : user->name;
+    g_hash_table_add(user->loader->used_templates,
+                     arena_keep(user->loader->scratch, g_ascii_strdown(name, -1)));
+    return name;
+}
+
+void wording_check_approved(const struct setting *list, const char *template,
+                            const struct channel *channel)
+{
+    if (strnlen(template, CONFIG_NAME_MAX + 1) > CONFIG_NAME_MAX)
+        return;
+    const struct section *section = section_find(list->section->loader, KIND_TEMPLATE, template);
+    for (unsigned i = 0; channel && i <= FALLBACKS_MAX; i++, channel = channel->fallback)
+        if (needs_approval(channel) && !find_for(section, channel->name, "template_id")) {
+            refuse(list,
+                   "leads to %s, which sends only approved text; add %s.template_id to "
+                   "[template %s]",
+                   channel->name, channel->name, template);
+            return;
+        }
+}
+
+static void check_level(const struct section *section)
+{
+    struct loader *loader = section->loader;
+    g_auto(GStrv) parts = g_strsplit(section->name, ".", 2);
+    g_autofree char *key = g_strconcat("level.", parts[1], NULL);
+    const struct section *rule = section_find(loader, KIND_RULE, parts[0]);
+    if (!rule || !setting_find(rule, key))
+        problem(loader->problems, section->line,
+                "[template %s] is for a level that does not exist; it needs %s in [rule %s]",
+                section->name, key, parts[0]);
+}
+
+/* Text may be kept for later. But a misspelt name would quietly send the built-in text. */
+static void check_spelling(const struct section *section)
+{
+    struct loader *loader = section->loader;
+    for (enum kind kind = KIND_RULE; kind <= KIND_ROUTE; kind++) {
+        const char *guess = section_guess(loader, kind, section->name);
+        if (guess && !has_text(loader, guess) &&
+            !setting_find(section_find(loader, kind, guess), "template"))
+            problem(loader->problems, section->line, "nothing uses [template %s]; did you mean %s?",
+                    section->name, guess);
+    }
+}
+
+void wordings_check_use(struct loader *loader)
+{
+    for (unsigned i = 0; i < loader->sections[KIND_TEMPLATE]->len; i++) {
+        const struct section *section = loader->sections[KIND_TEMPLATE]->pdata[i];
+        g_autofree char *lower = g_ascii_strdown(section->name, -1);
+        if (g_hash_table_contains(loader->used_templates, lower))
+            continue;
+        if (strchr(section->name, '.'))
+            check_level(section);
+        else
+            check_spelling(section);
+    }
+}
