@@ -42,7 +42,7 @@ const struct key config_keys[] = {
      .traits = FROM_FILE},
     {"password", IN_REDIS, .traits = SECRET},
     {"ca_file", IN_REDIS, read_readable_path, .offset = CONFIG(redis.ca_file)},
-    {"sentinels", IN_REDIS, read_sentinels, CONFIG(redis), .traits = NAMES},
+    {"sentinels", IN_REDIS, read_sentinels, CONFIG(redis), .traits = MANY_LINES},
     {"master", IN_REDIS, read_word, .offset = CONFIG(redis.master)},
     {"prefix", IN_REDIS, read_word, CONFIG(redis.prefix), .preset = "alertd"},
 
@@ -59,7 +59,7 @@ const struct key config_keys[] = {
     {"cooldown", IN_RULE, read_duration, RULE(policy.cooldown), "48h", OR_NEVER,
      WITHIN(SECOND, DECADE)},
     {"when", IN_RULE, read_keyword, RULE(policy.when), "below", WORDS("below", "above")},
-    {"channels", IN_RULE, .traits = NAMES},
+    {"channels", IN_RULE, .traits = MANY_LINES},
     {"template", IN_RULE | IN_ROUTE, .read = NULL},
     {"was", IN_RULE | IN_CHANNEL, .read = NULL},
     {"level.*", IN_RULE, .read = read_measure},
@@ -69,12 +69,12 @@ const struct key config_keys[] = {
     {"brake", IN_RULE, read_number, RULE(brake), .traits = OR_NONE, WITHIN(1, BILLION)},
     {"listen", IN_RULE, read_identifier, .offset = RULE(listen)},
 
-    {"on", IN_ROUTE, read_words, ROUTE(on), NEEDED(NAMES, "payment.received")},
-    {"require", IN_ROUTE, read_words, ROUTE(require), .traits = NAMES},
+    {"on", IN_ROUTE, read_words, ROUTE(on), NEEDED(MANY_LINES, "payment.received")},
+    {"require", IN_ROUTE, read_words, ROUTE(require), .traits = MANY_LINES},
     {"if", IN_ROUTE, read_comparison, .offset = ROUTE(condition)},
     {"accounts", IN_ROUTE, read_rule, .offset = ROUTE(accounts)},
     {"recheck", IN_ROUTE, read_rule, .offset = ROUTE(recheck)},
-    {"notify", IN_ROUTE, .traits = NAMES},
+    {"notify", IN_ROUTE, .traits = MANY_LINES},
     {"cooldown", IN_ROUTE, read_duration, ROUTE(cooldown), .traits = OR_NEVER | OR_NONE,
      WITHIN(0, DECADE)},
 

@@ -52,12 +52,10 @@ enum trait {
     FROM_FILE = 1 << 3,  /* may be given as KEY_file */
     OR_NEVER = 1 << 4,   /* `never` is FOREVER */
     OR_NONE = 1 << 5,    /* `none` leaves it unset */
-    LIST = 1 << 6,       /* each member has its own quotes */
-    SEMICOLONS = 1 << 7, /* ; separates, so only # starts a comment */
+    SEMICOLONS = 1 << 6, /* ; separates, so only # starts a comment */
 
     SECRET = FREE_TEXT | FROM_FILE,
     LONG_TEXT = FREE_TEXT | FROM_FILE | MANY_LINES,
-    NAMES = LIST | MANY_LINES,
 };
 
 struct setting;
@@ -80,3 +78,8 @@ struct key {
 extern const struct key config_keys[]; /* ends at one without a name */
 extern const char *const kind_names[KIND_COUNT];
 extern const char *const channel_type_names[];
+
+/* The key that a lower-case name means in `scope`, or NULL. Cuts the _file off a KEY_file. */
+const struct key *key_resolve(char *lower, unsigned scope);
+/* The name that `typed` may be a slip for, or NULL. The caller frees it. */
+char *key_guess(const char *typed, unsigned scope);

@@ -91,7 +91,8 @@ struct place setting_place_of(const struct setting *setting, unsigned index);
 /* The text as an absolute path that the config owns, or NULL after a problem. */
 const char *setting_path(const struct setting *setting);
 
-/* Each kind's own work: its keys, and what one key cannot check alone. In this order. */
+/* Each kind's own work: its keys, and what one key cannot check alone. A kind refers only to
+ * those loaded before it. */
 
 void services_load(struct loader *loader);
 void channels_load(struct loader *loader);

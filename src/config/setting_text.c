@@ -43,18 +43,18 @@ static bool refuse_continuation(const struct setting *setting, unsigned line)
                    setting->name);
 }
 
-/* Whether the line is a key that has slipped to the right. In SQL, source = 'web' is none. */
-static bool reads_as_key(const struct setting *setting, const char *line)
+/* Whether the line is a key that has slipped to the right. Lines of SQL and of forms look much
+ * the same; and a query that swallows any key but `channels` fails loudly by itself. */
+static bool reads_as_key(const struct section *section, const char *line)
 {
     const char *sign = strchr(line, '=');
-    if (!sign || strchr(sign, '\'') || !g_ascii_isspace(sign[1]))
+    if (!sign || (section->kind == KIND_CHANNEL && !g_ascii_isspace(sign[1])))
         return false;
-    g_autofree char *before = g_strndup(line, (size_t)(sign - line));
-    const char *name = text_trim(before);
-    for (const struct key *key = config_keys; key->name; key++)
-        if (key->scope & setting->section->scope && g_ascii_strcasecmp(key->name, name) == 0)
-            return true;
-    return false;
+    g_autofree char *before = g_ascii_strdown(line, sign - line);
+    char *name = text_trim(before);
+    if (section->kind == KIND_RULE)
+        return g_str_equal(name, "channels");
+    return text_is_word(name, "_-.", SIZE_MAX) && key_resolve(name, section->scope);
 }
 
 static bool join_lines(const struct setting *setting, const GArray *lines, unsigned traits,
@@ -71,19 +71,12 @@ static bool join_lines(const struct setting *setting, const GArray *lines, unsig
         }
         if (joined->len && *text && !(traits & MANY_LINES))
             return refuse_continuation(setting, line->number);
-        if (line->number != setting->line && reads_as_key(setting, text))
+        if (line->number != setting->line && reads_as_key(setting->section, text))
             return refuse_continuation(setting, line->number);
         g_string_append(joined, joined->len ? "\n" : "");
         g_string_append(joined, text);
     }
     return true;
-}
-
-/* "a", "b" is two members in quotes; "a, b" is a list in quotes. */
-static bool members_have_quotes(const char *list)
-{
-    const char *last = g_utf8_prev_char(list + strlen(list));
-    return strstr(list + 1, last) != last;
 }
 
 static bool take_written(struct setting *setting, const struct entry *entry, unsigned traits)
@@ -94,8 +87,7 @@ static bool take_written(struct setting *setting, const struct entry *entry, uns
     if (traits & FREE_TEXT && text_has_curly_quotes(joined->str))
         return refuse(setting, "is in curly quotes; remove them, or to keep them as text put "
                                "straight quotes around the whole");
-    bool keeps_quotes = !joined->len || (traits & LIST && members_have_quotes(joined->str));
-    const char *text = keeps_quotes ? joined->str : text_unquote(joined->str);
+    const char *text = text_unquote(joined->str);
     if (!joined->len || (!*text && (traits & REQUIRED || !(traits & FREE_TEXT))))
         return refuse(setting, "is empty; give it a value or remove it");
     setting->text = arena_copy(setting->section->loader->arena, text);

@@ -1,10 +1,7 @@
 /* Matches a section's entries with the table of keys. */
-#include "text.h"
 #include "values.h"
 
 #include <string.h>
-
-#define FILE_SUFFIX "_file"
 
 bool refuse(const struct setting *setting, const char *format, ...)
 {
@@ -29,55 +26,17 @@ void setting_needs(const struct section *section, const char *key, const char *n
         refuse(setting, "is of no use without %s; add that, or remove this", needed);
 }
 
-static bool key_matches(const struct key *key, const char *lower)
-{
-    return strchr(key->name, '*') ? g_pattern_match_simple(key->name, lower)
-                                  : g_str_equal(key->name, lower);
-}
-
-static const struct key *key_find(const char *lower, unsigned scope)
-{
-    for (const struct key *key = config_keys; key->name; key++)
-        if (key->scope & scope && key_matches(key, lower))
-            return key;
-    return NULL;
-}
-
-/* The caller frees the name that `typed` may be a slip for. */
-static char *key_guess(const char *typed, unsigned scope)
-{
-    const char *first_dot = strchr(typed, '.'), *last_dot = strrchr(typed, '.');
-    for (const struct key *key = config_keys; key->name; key++) {
-        if (!(key->scope & scope))
-            continue;
-        g_autoptr(GString) name = g_string_new(key->name);
-        g_autofree char *member = *key->name == '*' && last_dot
-                                      ? g_strndup(typed, (size_t)(last_dot - typed))
-                                      : g_strdup(first_dot ? first_dot + 1 : "NAME");
-        g_string_replace(name, "*", member, 1);
-        if (key->traits & FROM_FILE && g_str_has_suffix(typed, "file"))
-            g_string_append(name, FILE_SUFFIX);
-        bool is_longer = strlen(key->name) > 2 && g_str_has_prefix(typed, key->name);
-        bool is_shorter = strlen(typed) > 3 && (g_str_has_prefix(name->str, typed) ||
-                                                g_str_has_suffix(name->str, typed));
-        if (text_resembles(typed, name->str) || is_longer || is_shorter)
-            return g_strdup(name->str);
-    }
-    return NULL;
-}
-
 static const char *home_of(const struct key *key)
 {
     return kind_names[MIN(g_bit_nth_lsf(key->scope, -1), KIND_CHANNEL)];
 }
 
-static void refuse_unknown(const struct section *section, const struct entry *entry,
-                           const char *lower)
+static void refuse_unknown(const struct section *section, const struct entry *entry, char *lower)
 {
     struct loader *loader = section->loader;
-    const struct key *elsewhere = key_find(lower, ~0U);
     g_autofree char *guess = loader_may_guess(loader) ? key_guess(lower, section->scope) : NULL;
-    if (section->kind == KIND_CHANNEL && key_find(lower, IN_CHANNEL))
+    const struct key *elsewhere = key_resolve(lower, ~0U);
+    if (section->kind == KIND_CHANNEL && elsewhere && key_resolve(lower, IN_CHANNEL))
         problem(loader->problems, entry->line,
                 "type %s has no key %s; remove it, or change the type",
                 channel_type_names[((const struct channel *)section->target)->type], entry->key);
@@ -152,15 +111,7 @@ static bool applies(const struct key *key, const struct section *section)
 static void apply_entry(struct section *section, const struct entry *entry)
 {
     char *lower = arena_keep(section->loader->scratch, g_ascii_strdown(entry->key, -1));
-    const struct key *key = key_find(lower, section->scope);
-    if (g_str_has_suffix(lower, FILE_SUFFIX)) {
-        g_autofree char *stem = g_strndup(lower, strlen(lower) - strlen(FILE_SUFFIX));
-        const struct key *filed = key_find(stem, section->scope);
-        if (filed && filed->traits & FROM_FILE) {
-            key = filed;
-            lower[strlen(stem)] = '\0';
-        }
-    }
+    const struct key *key = key_resolve(lower, section->scope);
     if (!key)
         refuse_unknown(section, entry, lower);
     else if (applies(key, section))

@@ -71,9 +71,13 @@ char *text_trim(char *text)
     return text_trim_end(text);
 }
 
+/* Not "a" and "b", whose first quote closes early; but "say "a" now" and 'it's' are. */
 static bool is_between(const char *text, const char *open, const char *close)
 {
-    return g_str_has_prefix(text, open) && g_str_has_suffix(text + strlen(open), close);
+    if (!g_str_has_prefix(text, open) || !g_str_has_suffix(text + strlen(open), close))
+        return false;
+    const char *behind = strstr(text + strlen(open), close) + strlen(close);
+    return *behind != ',' && !text_is_space(behind);
 }
 
 bool text_has_curly_quotes(const char *text)

@@ -8,6 +8,8 @@
 
 /* Beyond every bound, yet safe to multiply by a week. */
 #define TOO_MANY ((int64_t)10 * 1000 * 1000 * 1000)
+/* Normalizing takes quadratic time over a run of accents. */
+#define LONGEST_NORMALIZED 256
 
 static const struct unit {
     millis length;
@@ -24,7 +26,9 @@ static const struct unit {
 /* Full-width digits and odd spaces become plain ones. The caller frees the result. */
 static char *plain(const struct setting *setting)
 {
-    return g_utf8_normalize(setting->text, -1, G_NORMALIZE_NFKC);
+    return strlen(setting->text) > LONGEST_NORMALIZED
+               ? g_strdup(setting->text)
+               : g_utf8_normalize(setting->text, -1, G_NORMALIZE_NFKC);
 }
 
 /* Each take_ function steps over what it reads, and the spaces behind that. */

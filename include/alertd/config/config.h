@@ -112,7 +112,7 @@ struct rate {
 
 struct channel {
     const char *name;
-    const char *ledger_name; /* `was`, or else the name */
+    const char *ledger_name; /* `was`, or else the name; in lower case */
     struct place place;
     enum channel_type type;
     enum medium medium;
@@ -148,13 +148,13 @@ struct rule_channel {
 
 struct rule {
     const char *name;
-    const char *ledger_name; /* `was`, or else the name */
+    const char *ledger_name; /* `was`, or else the name; in lower case */
     const char *query;       /* as written */
     struct place query_place;
     millis query_timeout;
     const char *source; /* NULL for the ledger's database */
     millis interval;
-    struct policy policy;
+    struct policy policy; /* its levels are named in lower case */
     const struct rule_channel *channels;
     size_t channel_count;
     const char *template;
@@ -185,7 +185,7 @@ struct approved_template {
 
 /* One [template NAME LOCALE] section. */
 struct wording {
-    const char *name;
+    const char *name;   /* as written: compare it ignoring case */
     const char *locale; /* as locale_clean() gives it, or NULL */
     struct placed_template parts[PART_COUNT];
     const struct approved_template *approved;

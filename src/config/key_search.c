@@ -1,0 +1,56 @@
+/* Finding a key in the table, as typed or as meant. */
+#include "keys.h"
+#include "text.h"
+
+#include <string.h>
+
+#define FILE_SUFFIX "_file"
+
+static bool key_matches(const struct key *key, const char *lower)
+{
+    return strchr(key->name, '*') ? g_pattern_match_simple(key->name, lower)
+                                  : g_str_equal(key->name, lower);
+}
+
+static const struct key *key_find(const char *lower, unsigned scope)
+{
+    for (const struct key *key = config_keys; key->name; key++)
+        if (key->scope & scope && key_matches(key, lower))
+            return key;
+    return NULL;
+}
+
+const struct key *key_resolve(char *lower, unsigned scope)
+{
+    if (g_str_has_suffix(lower, FILE_SUFFIX)) {
+        g_autofree char *stem = g_strndup(lower, strlen(lower) - strlen(FILE_SUFFIX));
+        const struct key *key = key_find(stem, scope);
+        if (key && key->traits & FROM_FILE) {
+            lower[strlen(stem)] = '\0';
+            return key;
+        }
+    }
+    return key_find(lower, scope);
+}
+
+char *key_guess(const char *typed, unsigned scope)
+{
+    const char *first_dot = strchr(typed, '.'), *last_dot = strrchr(typed, '.');
+    for (const struct key *key = config_keys; key->name; key++) {
+        if (!(key->scope & scope))
+            continue;
+        g_autoptr(GString) name = g_string_new(key->name);
+        g_autofree char *member = *key->name == '*' && last_dot
+                                      ? g_strndup(typed, (size_t)(last_dot - typed))
+                                      : g_strdup(first_dot ? first_dot + 1 : "NAME");
+        g_string_replace(name, "*", member, 1);
+        if (key->traits & FROM_FILE && g_str_has_suffix(typed, "file"))
+            g_string_append(name, FILE_SUFFIX);
+        bool is_longer = strlen(key->name) > 2 && g_str_has_prefix(typed, key->name);
+        bool is_shorter = strlen(typed) > 3 && (g_str_has_prefix(name->str, typed) ||
+                                                g_str_has_suffix(name->str, typed));
+        if (text_resembles(typed, name->str) || is_longer || is_shorter)
+            return g_strdup(name->str);
+    }
+    return NULL;
+}
