@@ -38,7 +38,7 @@ struct config *config_load(const char *path, GError **error)
     g_autofree char *text = read_file(path, error);
     if (!text)
         return NULL;
-    OWNED(config) config = g_new0(struct config, 1);
+    struct config *config = g_new0(struct config, 1);
     config->arena = arena_new();
     config->path = arena_copy(config->arena, path);
 
@@ -53,7 +53,10 @@ struct config *config_load(const char *path, GError **error)
         problem(problems, 1,
                 "nothing is set up yet; fill in the url of [postgres], a [rule] and a [channel], "
                 "as man alertd.conf shows");
-    return problems_are_none(problems, error) ? g_steal_pointer(&config) : NULL;
+    if (problems_are_none(problems, error))
+        return config;
+    config_free(config);
+    return NULL;
 }
 
 void config_free(struct config *config)

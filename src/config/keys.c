@@ -152,7 +152,7 @@ const struct key config_keys[] = {
     {"content_type", IN_CUSTOM, read_text, CHANNEL(http.content_type), "application/json",
      .traits = SEMICOLONS},
     {"body", IN_CUSTOM, read_template, CHANNEL(http.body), .traits = LONG_TEXT},
-    {"header.*", IN_CUSTOM, read_text, .traits = SECRET},
+    {"header.*", IN_CUSTOM, read_header, .traits = SECRET},
     {"success", IN_CUSTOM, read_comparison, .offset = CHANNEL(http.success)},
     {"secret", IN_WEBHOOK, read_text, CHANNEL(http.secret), .traits = SECRET | MANY_LINES},
     {"status_url", IN_WEBHOOK, read_url_template, CHANNEL(http.status_url), .traits = FROM_FILE},

@@ -116,7 +116,8 @@ void sections_declare(struct loader *loader, const GArray *blocks)
     for (unsigned i = 0; i < blocks->len; i++) {
         const struct block *block = &g_array_index(blocks, struct block, i);
         struct section section = {.line = block->line, .entries = block->entries};
-        char *rest = block->header;
+        g_autofree char *header = g_strdup(block->header);
+        char *rest = header;
         if (rest && read_kind(loader, next_word(&rest), &section) &&
             read_names(loader, rest, &section))
             add_section(loader, section);

@@ -56,7 +56,7 @@ static void clear_block(void *block)
     g_array_unref(((struct block *)block)->entries);
 }
 
-static void begin_block(struct parser *parser, char *header)
+static void begin_block(struct parser *parser, const char *header)
 {
     struct block block = {header, parser->number, g_array_new(false, false, sizeof(struct entry))};
     g_array_set_clear_func(block.entries, clear_entry);

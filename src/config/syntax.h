@@ -15,7 +15,7 @@ struct entry {
 };
 
 struct block {
-    char *header; /* between the brackets; NULL if that could not be read */
+    const char *header; /* between the brackets; NULL if that could not be read */
     unsigned line;
     GArray *entries; /* of struct entry */
 };

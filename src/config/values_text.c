@@ -62,6 +62,16 @@ bool read_text(const struct setting *setting, void *field)
     return true;
 }
 
+/* "Bearer TOKEN" is often copied from a web page, no-break space and all. */
+bool read_header(const struct setting *setting, void *field)
+{
+    for (const char *at = setting->text; *at; at += g_utf8_skip[(unsigned char)*at])
+        if (text_is_space(at) && !g_ascii_isspace(*at))
+            return refuse(setting, "has the unusual space U+%04X in it; type a plain one instead",
+                          g_utf8_get_char(at));
+    return read_text(setting, field);
+}
+
 bool read_word(const struct setting *setting, void *field)
 {
     return has_space(setting->text) ? refuse(setting, "has a space in it; write one word")

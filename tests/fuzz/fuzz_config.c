@@ -53,6 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_string_replace(text, "\n", "\r\n", 0);
         g_autoptr(GError) again = NULL;
         OWNED(config) from_windows = load(text->str, text->len, &again);
+        g_assert(!from_windows == !config);
         g_assert_cmpstr(error ? error->message : NULL, ==, again ? again->message : NULL);
     }
     return 0;

@@ -196,6 +196,7 @@ static const char *const refusals[][2] = {
     {MAIL "fallback = mail", "7: fallback leads back to mail"},
     {SMS "country_code = UK", "6: country_code is no calling code"},
     {SMS "to = 0123", "6: to is no usable number"},
+    {SMS "header.A = Bearer\u00A0hunter2", "6: header.A has the unusual space U+00A0"},
     {SMS "success = ok", "6: success is no comparison"},
     {RULE "channels = ali\n" ALIYUN, "5: channels leads to ali, which sends only approved text"},
     {RULE "channels = sms\n" SMS "fallback = ali\n" ALIYUN, "5: channels leads to ali"},

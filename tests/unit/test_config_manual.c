@@ -46,7 +46,7 @@ static bool row_describes(const char *row, const struct key *key)
             return false;
     return (!key->preset || has_code(cells[2], key->preset)) &&
            !(key->traits & REQUIRED) == !strstr(cells[2], "required") &&
-           !(key->traits & FROM_FILE) == !strstr(cells[3], "*file*") &&
+           !(key->traits & FROM_FILE) == !strstr(cells[3], "takes `_file`") &&
            (!key->most || (has_bound(cells[3], key->least) && has_bound(cells[3], key->most)));
 }
 
