@@ -1,0 +1,109 @@
+#include "alertd/core/account.h"
+
+#include "alertd/core/amount.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+static enum flaw flaw_of_value(const char *value, size_t length, bool is_id)
+{
+    if (is_id && length == 0)
+        return FLAW_NO_ID;
+    if (is_id && length > ACCOUNT_ID_MAX)
+        return FLAW_LONG_ID;
+    if (length > ACCOUNT_VALUE_MAX)
+        return FLAW_LONG_VALUE;
+    return !value || g_utf8_validate_len(value, length, NULL) ? FLAW_NONE : FLAW_ENCODING;
+}
+
+static bool has_figures(const struct account *account)
+{
+    struct figures figures = account_figures(account);
+    return amount_is_valid(figures.balance) && amount_is_valid(figures.threshold);
+}
+
+struct account *account_append(GByteArray *block, struct columns *columns,
+                               const char *const *values, bool is_due)
+{
+    guint start = block->len;
+    size_t head = sizeof(struct account) + (size_t)columns->count * sizeof(uint32_t);
+    g_byte_array_set_size(block, start + (guint)head);
+    memset(block->data + start, 0, head);
+
+    /* A flawed value is left out, so that what remains is safe to show. */
+    enum flaw flaw = FLAW_NONE;
+    for (int i = 0; i < columns->count; i++) {
+        size_t length = values[i] ? strlen(values[i]) : 0;
+        enum flaw found = flaw_of_value(values[i], length, i == columns->id);
+        if (found != FLAW_NONE) {
+            flaw = found;
+        } else if (values[i]) {
+            ((struct account *)(block->data + start))->offsets[i] = block->len - start;
+            g_byte_array_append(block, (const guint8 *)values[i], (guint)length + 1);
+        }
+    }
+    static const guint8 padding[alignof(struct account)];
+    g_byte_array_append(block, padding, -block->len % (guint)sizeof padding);
+
+    struct account *account = (struct account *)(block->data + start);
+    account->columns = columns;
+    account->size = block->len - start;
+    account->flaw = flaw;
+    account->is_due = is_due && has_figures(account);
+    return account;
+}
+
+struct account *account_copy(const struct account *account)
+{
+    columns_share(account->columns);
+    return g_memdup2(account, account->size);
+}
+
+void account_free(struct account *account)
+{
+    columns_free(account->columns);
+    g_free(account);
+}
+
+const char *account_value(const struct account *account, int index)
+{
+    if (index < 0 || account->offsets[index] == 0)
+        return NULL;
+    return (const char *)account + account->offsets[index];
+}
+
+const char *account_get(const struct account *account, const char *name)
+{
+    return account_value(account, columns_find(account->columns, name));
+}
+
+const char *account_id(const struct account *account)
+{
+    const char *id = account_value(account, account->columns->id);
+    return id ? id : "";
+}
+
+struct figures account_figures(const struct account *account)
+{
+    return (struct figures){
+        .balance = account_value(account, account->columns->balance),
+        .threshold = account_value(account, account->columns->threshold),
+    };
+}
+
+bool account_is_healthy(const struct account *account)
+{
+    return !account->is_due && account->flaw != FLAW_REPEATED_ID && has_figures(account);
+}
+
+const char *account_flaw(const struct account *account)
+{
+    static const char *const phrases[] = {
+        [FLAW_NO_ID] = "the id is NULL or empty",
+        [FLAW_REPEATED_ID] = "the query returns this id more than once",
+        [FLAW_LONG_ID] = "the id is longer than " G_STRINGIFY(ACCOUNT_ID_MAX) " bytes",
+        [FLAW_LONG_VALUE] = "a value is longer than 64 KiB",
+        [FLAW_ENCODING] = "a value is not UTF-8",
+    };
+    return phrases[account->flaw];
+}

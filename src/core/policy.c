@@ -1,0 +1,148 @@
+#include "alertd/core/policy.h"
+
+#include "alertd/core/amount.h"
+
+#include <glib.h>
+#include <string.h>
+
+/* Positive if `left` is further into trouble than `right`. */
+static int compare_depth(const struct policy *policy, const char *left, const char *right)
+{
+    return policy->when == WHEN_BELOW ? amount_compare(right, left) : amount_compare(left, right);
+}
+
+static char *measure_of(struct measure measure, const char *threshold)
+{
+    return measure.is_percent ? amount_share(threshold, measure.amount) : g_strdup(measure.amount);
+}
+
+static bool lies_deeper(const struct policy *policy, const struct level *level,
+                        const struct level *other, const char *threshold)
+{
+    g_autofree char *at = measure_of(level->at, threshold);
+    g_autofree char *other_at = measure_of(other->at, threshold);
+    return compare_depth(policy, at, other_at) > 0;
+}
+
+static const struct level *deepest_reached(const struct policy *policy, struct figures figures)
+{
+    const struct level *deepest = NULL;
+    for (size_t i = 0; i < policy->level_count; i++) {
+        const struct level *level = &policy->levels[i];
+        g_autofree char *at = measure_of(level->at, figures.threshold);
+        if (compare_depth(policy, figures.balance, at) >= 0 &&
+            (!deepest || lies_deeper(policy, level, deepest, figures.threshold)))
+            deepest = level;
+    }
+    return deepest;
+}
+
+const char *policy_level(const struct policy *policy, struct figures figures)
+{
+    const struct level *level = deepest_reached(policy, figures);
+    return level ? level->name : "";
+}
+
+bool policy_is_deeper(const struct policy *policy, struct figures figures, const char *earlier)
+{
+    const struct level *reached = deepest_reached(policy, figures);
+    if (!reached || !*earlier)
+        return reached != NULL;
+    for (size_t i = 0; i < policy->level_count; i++)
+        if (g_ascii_strcasecmp(policy->levels[i].name, earlier) == 0)
+            return lies_deeper(policy, reached, &policy->levels[i], figures.threshold);
+    return false;
+}
+
+bool policy_rearms(const struct policy *policy, struct figures figures)
+{
+    if (!policy->rearm.amount)
+        return false;
+    const char *size = figures.threshold + (*figures.threshold == '-');
+    g_autofree char *margin = measure_of(policy->rearm, size);
+    g_autofree char *mark = policy->when == WHEN_BELOW ? amount_add(figures.threshold, margin)
+                                                       : amount_subtract(figures.threshold, margin);
+    return compare_depth(policy, figures.balance, mark) <= 0;
+}
+
+static wall_time end_of_cooldown(const struct policy *policy, const struct standing *standing)
+{
+    if (standing->hold == HOLD_NONE || standing->is_reset)
+        return 0;
+    if (standing->is_rearmed && policy->rearm.amount)
+        return standing->since + MIN(policy->cooldown, policy->rearm_after);
+    return standing->since + policy->cooldown;
+}
+
+static struct judgement judge_holder(const struct policy *policy, const struct candidate *candidate,
+                                     const struct standing *standing, wall_time now)
+{
+    wall_time until = end_of_cooldown(policy, standing);
+    if (now >= until)
+        return (struct judgement){.verdict = VERDICT_SEND};
+    if (policy_is_deeper(policy, candidate->figures, standing->level))
+        return (struct judgement){.verdict = VERDICT_SEND, .cuts_into = standing->level};
+    if (standing->hold == HOLD_SENT)
+        return (struct judgement){.verdict = VERDICT_COOLDOWN, .until = until};
+    if (g_strcmp0(standing->address, candidate->address) == 0)
+        return (struct judgement){.verdict = VERDICT_REFUSED, .until = until};
+
+    /* A new address gets the refused alert, but no more than that one was owed. */
+    if (standing->cuts_into && !policy_is_deeper(policy, candidate->figures, standing->cuts_into))
+        return (struct judgement){.verdict = VERDICT_COOLDOWN, .until = until};
+    return (struct judgement){.verdict = VERDICT_SEND, .cuts_into = standing->cuts_into};
+}
+
+struct judgement policy_judge(const struct policy *policy, const struct candidate *candidate,
+                              const struct standing *standing, wall_time now)
+{
+    if (standing->is_muted)
+        return (struct judgement){.verdict = VERDICT_MUTED};
+    if (standing->hold == HOLD_WAITING)
+        return (struct judgement){.verdict = VERDICT_WAITING};
+
+    struct judgement judgement = judge_holder(policy, candidate, standing, now);
+    wall_time until = candidate->last_alerted_at + policy->cooldown;
+    bool was_alerted_elsewhere = candidate->last_alerted_at > standing->since && now < until;
+    if (judgement.verdict != VERDICT_SEND || !was_alerted_elsewhere)
+        return judgement;
+
+    /* What was sent by other means counts as an alert of the threshold itself. */
+    if (!policy_is_deeper(policy, candidate->figures, ""))
+        return (struct judgement){.verdict = VERDICT_ALERTED_ELSEWHERE, .until = until};
+    if (!judgement.cuts_into)
+        judgement.cuts_into = "";
+    return judgement;
+}
+
+static const struct {
+    const char *name, *reason;
+} verdicts[] = {
+    [VERDICT_SEND] = {"send", "is owed an alert"},
+    [VERDICT_WAITING] = {"waiting", "an alert is on its way"},
+    [VERDICT_COOLDOWN] = {"cooldown", "already alerted inside the cooldown"},
+    [VERDICT_REFUSED] = {"refused", "this address was refused inside the cooldown"},
+    [VERDICT_ALERTED_ELSEWHERE] = {"alerted_elsewhere", "last_alerted_at is inside the cooldown"},
+    [VERDICT_FOREIGN_KEY] = {"foreign_key", "another program has set the cooldown key"},
+    [VERDICT_MUTED] = {"muted", "muted on this channel"},
+    [VERDICT_SWITCHED_OFF] = {"switched_off", "switched off by the user"},
+    [VERDICT_NO_ADDRESS] = {"no_address", "no address"},
+    [VERDICT_BAD_ADDRESS] = {"bad_address", "the address cannot be read"},
+    [VERDICT_BAD_ROW] = {"bad_row", "the row cannot be used"},
+    [VERDICT_NOT_DUE] = {"not_due", "not due"},
+};
+
+bool verdict_is_skip(enum verdict verdict)
+{
+    return verdict >= VERDICT_MUTED;
+}
+
+const char *verdict_name(enum verdict verdict)
+{
+    return verdicts[verdict].name;
+}
+
+const char *verdict_reason(enum verdict verdict)
+{
+    return verdicts[verdict].reason;
+}
