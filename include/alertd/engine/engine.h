@@ -38,6 +38,9 @@ bool engine_left_work(const struct engine *engine);
 /* False while one of its threads is stuck. */
 bool engine_makes_progress(struct engine *engine);
 
+/* What the ledger calls the event with this id, for the caller to free. */
+char *engine_event_key(const char *id);
+
 struct emitted {
     char *key;     /* the event's in the ledger, for the caller to free */
     char *refusal; /* why it would go to the dead list, or NULL; the caller frees it */

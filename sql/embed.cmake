@@ -1,0 +1,15 @@
+# Turns each folder of migrations into sql/migration_NNN.inc: its files in order, as the bytes of
+# a C string. ISO C does not promise string literals that long.
+file(GLOB folders CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/migrations/*)
+foreach(folder IN LISTS folders)
+  file(GLOB parts CONFIGURE_DEPENDS ${folder}/*.sql)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${parts})
+  set(bytes "")
+  foreach(part IN LISTS parts)
+    file(READ ${part} hex HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," hex "${hex}0a")
+    string(APPEND bytes "${hex}\n")
+  endforeach()
+  cmake_path(GET folder FILENAME number)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/sql/migration_${number}.inc CONTENT "${bytes}0\n")
+endforeach()

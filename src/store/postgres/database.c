@@ -1,0 +1,93 @@
+#include "database.h"
+
+#include "alertd/base/outage.h"
+#include "alertd/base/thread.h"
+
+#include <poll.h>
+#include <stdatomic.h>
+
+/* How soon a thread that waits for a turn notices shutdown. */
+#define STOP_CHECK ((millis)100)
+
+struct database {
+    struct server server;
+    const char *name, *effect;
+    _Atomic instant failed_at;
+
+    pthread_mutex_t lock;
+    pthread_cond_t returned;
+    unsigned turns; /* how many more may be borrowed */
+    GQueue idle;
+};
+
+struct database *database_new(struct server server, unsigned most, const char *name,
+                              const char *effect)
+{
+    struct database *database = g_new0(struct database, 1);
+    database->server = server;
+    database->name = name;
+    database->effect = effect;
+    database->turns = most;
+    pthread_mutex_init(&database->lock, NULL);
+    condition_init(&database->returned);
+    return database;
+}
+
+void database_free(struct database *database)
+{
+    g_queue_clear_full(&database->idle, (GDestroyNotify)PQfinish);
+    pthread_cond_destroy(&database->returned);
+    pthread_mutex_destroy(&database->lock);
+    g_free(database);
+}
+
+/* All that a server says to an idle client is goodbye. */
+static bool was_hung_up(PGconn *link)
+{
+    return poll(&(struct pollfd){.fd = PQsocket(link), .events = POLLIN}, 1, 0) != 0;
+}
+
+PGconn *database_borrow(struct database *database, struct deadline deadline, GError **error)
+{
+    pthread_mutex_lock(&database->lock);
+    bool may_wait;
+    while ((may_wait = deadline_check(deadline, error)) && database->turns == 0)
+        condition_wait(&database->returned, &database->lock, clock_now() + STOP_CHECK);
+    database->turns -= may_wait;
+    PGconn *link = may_wait ? g_queue_pop_head(&database->idle) : NULL;
+    pthread_mutex_unlock(&database->lock);
+    if (!may_wait || (link && !was_hung_up(link)))
+        return link;
+
+    PQfinish(link);
+    link = dial(&database->server, deadline, error);
+    if (!link)
+        database_return(database, NULL, false);
+    return link;
+}
+
+void database_return(struct database *database, PGconn *link, bool is_sound)
+{
+    if (!is_sound || PQtransactionStatus(link) != PQTRANS_IDLE)
+        PQfinish(g_steal_pointer(&link));
+    pthread_mutex_lock(&database->lock);
+    if (link)
+        g_queue_push_head(&database->idle, link);
+    /* What silenced one connection, such as a failover, has probably silenced the rest. */
+    if (!is_sound)
+        g_queue_clear_full(&database->idle, (GDestroyNotify)PQfinish);
+    database->turns++;
+    pthread_cond_signal(&database->returned);
+    pthread_mutex_unlock(&database->lock);
+}
+
+void database_report(struct database *database, instant began, const GError *failure)
+{
+    const char *peer = database->name ? "source" : "postgres";
+    if (failure && failure->code != ERROR_STOPPED) {
+        database->failed_at = clock_now();
+        outage_report(peer, database->name, failure->message, database->effect);
+    } else if (!failure && began > database->failed_at) {
+        outage_end(peer, database->name);
+    }
+}

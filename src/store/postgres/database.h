@@ -1,0 +1,20 @@
+/* A few connections to one database, opened on demand and shared. Safe on any thread. */
+#pragma once
+
+#include "dial.h"
+
+struct database;
+
+/* Borrows the text of `server`, and `name`, which tells its outages from those of others.
+ * `effect` is what the log says of an outage. */
+struct database *database_new(struct server server, unsigned most, const char *name,
+                              const char *effect);
+void database_free(struct database *database);
+
+/* Waits for a turn if all are in use. */
+PGconn *database_borrow(struct database *database, struct deadline deadline, GError **error);
+/* A connection that is not known to be sound and idle is closed. */
+void database_return(struct database *database, PGconn *link, bool is_sound);
+
+/* Tells the log of a failure or, with NULL, of the success of work that began at `began`. */
+void database_report(struct database *database, instant began, const GError *failure);

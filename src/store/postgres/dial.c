@@ -1,0 +1,113 @@
+/* Only libpq's blocking call moves on to the next host after connect_timeout, and nothing
+ * interrupts its name look-ups. So it runs on a thread that the caller can walk away from. */
+#include "dial.h"
+
+#include "alertd/base/thread.h"
+#include "query.h"
+
+#include <poll.h>
+#include <stdatomic.h>
+#include <string.h>
+
+/* An unescaped @ or / in a password would move the rest of it into a host or database name,
+ * which libpq's messages repeat. */
+static bool has_stray_at_sign(const char *url)
+{
+    if (!g_str_has_prefix(url, "postgres://") && !g_str_has_prefix(url, "postgresql://"))
+        return false;
+    const char *authority = strstr(url, "//") + 2;
+    const char *rest = authority + strcspn(authority, "@/");
+    rest += *rest == '@';
+    return rest[strcspn(rest, "@?")] == '@';
+}
+
+bool dial_check_url(const char *url, GError **error)
+{
+    PQconninfoOption *options = PQconninfoParse(url, NULL);
+    bool is_read = options != NULL;
+    PQconninfoFree(options);
+    if (is_read && !has_stray_at_sign(url))
+        return true;
+    return error_set(error, ERROR_INVALID,
+                     "libpq cannot read it; write postgresql://USER@HOST/DATABASE or KEY=VALUE "
+                     "pairs, and percent-encode any @, / or %% in a password");
+}
+
+struct call {
+    atomic_int owners;
+    struct latch *done;
+    char *url, *password;
+    bool must_be_primary;
+    PGconn *link;
+};
+
+static void call_release(struct call *call)
+{
+    if (--call->owners > 0)
+        return;
+    PQfinish(call->link);
+    latch_free(call->done);
+    g_free(call->url);
+    g_free(call->password);
+    g_free(call);
+}
+
+static void *run_call(void *argument)
+{
+    struct call *call = argument;
+    /* The URL overrides what stands before it. */
+    const char *settings[][2] = {
+        {"fallback_application_name", "alertd"},
+        {"connect_timeout", "3"},
+        {"keepalives_idle", "30"},
+        {"keepalives_interval", "10"},
+        {"keepalives_count", "3"},
+        {"target_session_attrs", call->must_be_primary ? "primary" : NULL},
+        {"dbname", call->url},
+        {"password", call->password},
+        {"client_encoding", "UTF8"},
+    };
+    const char *keys[G_N_ELEMENTS(settings) + 1] = {0};
+    const char *values[G_N_ELEMENTS(settings) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+        keys[i] = settings[i][0];
+        values[i] = settings[i][1];
+    }
+    call->link = PQconnectdbParams(keys, values, true);
+    latch_set(call->done);
+    call_release(call);
+    return NULL;
+}
+
+static void ignore_notice(void *context, const char *message)
+{
+    (void)context;
+    (void)message;
+}
+
+PGconn *dial(const struct server *server, struct deadline deadline, GError **error)
+{
+    struct call *call = g_new0(struct call, 1);
+    call->owners = 2;
+    call->done = latch_new();
+    call->url = g_strdup(server->url);
+    call->password = g_strdup(server->password);
+    call->must_be_primary = server->must_be_primary;
+    pthread_t thread = thread_start("dial", run_call, call);
+
+    PGconn *link = NULL;
+    if (deadline_wait(deadline, latch_fd(call->done), POLLIN, error)) {
+        pthread_join(thread, NULL);
+        if (PQstatus(call->link) == CONNECTION_OK && PQsetnonblocking(call->link, true) == 0) {
+            link = g_steal_pointer(&call->link);
+            PQsetNoticeProcessor(link, ignore_notice, NULL);
+        } else {
+            query_lost(call->link, error);
+        }
+    } else {
+        pthread_detach(thread);
+        g_prefix_error(error, "cannot connect: ");
+    }
+    call_release(call);
+    return link;
+}

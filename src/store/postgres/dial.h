@@ -1,0 +1,18 @@
+/* Opens connections to PostgreSQL. Safe on any thread. */
+#pragma once
+
+#include "alertd/base/latch.h"
+
+#include <libpq-fe.h>
+
+/* Borrows its text. */
+struct server {
+    const char *url, *password;
+    bool must_be_primary; /* unless the URL says otherwise */
+};
+
+/* Whether libpq would read the URL as it was meant. The reason never repeats any of it. */
+bool dial_check_url(const char *url, GError **error);
+
+/* The connection does not block and speaks UTF-8. The caller calls PQfinish(). */
+PGconn *dial(const struct server *server, struct deadline deadline, GError **error);

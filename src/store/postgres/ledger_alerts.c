@@ -1,0 +1,190 @@
+#include "alertd/store/ledger_alerts.h"
+
+#include "ledger_call.h"
+
+#include <string.h>
+
+static const char *keep(GStringChunk *text, const char *value)
+{
+    return value ? g_string_chunk_insert(text, value) : NULL;
+}
+
+static struct standing read_standing(const PGresult *rows, int row, GStringChunk *text)
+{
+    enum {
+        MUTED = 1,
+        ID,
+        STATUS,
+        DONE_AT,
+        LEVEL,
+        CUTS_INTO,
+        ADDRESS,
+        REARMED,
+        RESET
+    };
+    struct standing standing = {
+        .is_muted = cell_flag(rows, row, MUTED),
+        .delivery = keep(text, cell_text(rows, row, ID)),
+        .since = cell_number(rows, row, DONE_AT),
+        .level = keep(text, cell_text(rows, row, LEVEL)),
+        .cuts_into = keep(text, cell_text(rows, row, CUTS_INTO)),
+        .address = keep(text, cell_text(rows, row, ADDRESS)),
+        .is_rearmed = cell_flag(rows, row, REARMED),
+        .is_reset = cell_flag(rows, row, RESET),
+    };
+    if (!standing.delivery)
+        standing.hold = HOLD_NONE;
+    else if (!cell_text(rows, row, DONE_AT))
+        standing.hold = HOLD_WAITING;
+    else
+        standing.hold =
+            g_str_equal(cell_text(rows, row, STATUS), "failed") ? HOLD_FAILED : HOLD_SENT;
+    return standing;
+}
+
+bool ledger_standings(struct ledger *ledger, const char *origin, const char *channel,
+                      const char *const *accounts, struct standing *const *standings, size_t count,
+                      GStringChunk *text, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, origin);
+    params_text(params, channel);
+    struct list *ids = params_list(params);
+    for (size_t i = 0; i < count; i++) {
+        list_text(ids, accounts[i]);
+        *standings[i] = (struct standing){0};
+    }
+    g_autoptr(PGresult) rows = ledger_call(ledger, "standings", params, error);
+    for (int row = 0; row < PQntuples(rows); row++)
+        *standings[cell_number(rows, row, 0)] = read_standing(rows, row, text);
+    return rows != NULL;
+}
+
+bool ledger_record_alerts(struct ledger *ledger, const char *origin, const char *channel,
+                          struct new_alert *alerts, size_t count, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, origin);
+    params_text(params, channel);
+    struct list *ids = params_list(params);
+    struct list *accounts = params_list(params);
+    struct list *addresses = params_list(params);
+    struct list *levels = params_list(params);
+    struct list *holders = params_list(params);
+    struct list *cuts = params_list(params);
+    struct list *imports = params_list(params);
+    for (const struct new_alert *alert = alerts; alert < alerts + count; alert++) {
+        list_text(ids, alert->id.text);
+        list_text(accounts, alert->account);
+        list_text(addresses, alert->address);
+        list_text(levels, alert->level);
+        list_text(holders, alert->holder);
+        list_text(cuts, alert->cuts_into);
+        list_number_if(imports, alert->imported_at != 0, alert->imported_at);
+    }
+    g_autoptr(PGresult) rows = ledger_call(ledger, "record_alerts", params, error);
+    for (int row = 0; row < PQntuples(rows); row++)
+        alerts[cell_number(rows, row, 0)].is_recorded = true;
+    return rows != NULL;
+}
+
+bool ledger_begin_scan(struct ledger *ledger, const struct rule *rule, const char *daemon,
+                       bool forced, struct scan_turn *turn, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, rule->ledger_name);
+    params_text(params, daemon);
+    params_number(params, rule->interval);
+    params_flag(params, forced);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "begin_scan", params, error);
+    if (!rows)
+        return false;
+    *turn = (struct scan_turn){
+        .wait = cell_number(rows, 0, 0),
+        .is_released = cell_flag(rows, 0, 1),
+        .failures = (unsigned)cell_number(rows, 0, 2),
+    };
+    return true;
+}
+
+bool ledger_end_scan(struct ledger *ledger, const struct rule *rule, const char *daemon,
+                     const struct scan_report *report, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, rule->ledger_name);
+    params_text(params, daemon);
+    params_bytes(params, report->failure);
+    struct list *counts = params_list(params);
+    list_number(counts, report->tally.due);
+    list_number(counts, report->tally.queued);
+    list_number(counts, report->tally.suppressed);
+    list_number(counts, report->tally.skipped);
+    list_number(counts, report->tally.held);
+    list_number(counts, report->took);
+    params_flag(params, report->was_released);
+    params_bytes(params, report->held_event);
+    return ledger_do(ledger, "end_scan", params, error);
+}
+
+bool ledger_admit(struct ledger *ledger, const struct rule *rule, int64_t accounts,
+                  bool *is_admitted, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, rule->ledger_name);
+    params_number(params, accounts);
+    params_number(params, rule->brake);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "admit", params, error);
+    *is_admitted = rows && cell_flag(rows, 0, 0);
+    return rows != NULL;
+}
+
+static void holder_clear(void *element)
+{
+    struct holder *holder = element;
+    g_free(holder->delivery);
+    g_free(holder->account);
+    g_free(holder->event);
+}
+
+GArray *ledger_recoverable(struct ledger *ledger, const struct rule *rule, const char *after,
+                           const GPtrArray *among, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, rule->ledger_name);
+    params_text(params, after);
+    params_texts(params, among);
+    params_flag(params, rule->policy.rearm.amount != NULL);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "recoverable", params, error);
+    if (!rows)
+        return NULL;
+    GArray *holders = g_array_new(false, false, sizeof(struct holder));
+    g_array_set_clear_func(holders, holder_clear);
+    for (int row = 0; row < PQntuples(rows); row++) {
+        struct holder holder = {
+            .delivery = g_strdup(cell_text(rows, row, 0)),
+            .account = g_strdup(cell_text(rows, row, 1)),
+            .was_recovered = cell_flag(rows, row, 2),
+        };
+        g_array_append_val(holders, holder);
+    }
+    return holders;
+}
+
+bool ledger_recover(struct ledger *ledger, const GArray *holders, GError **error)
+{
+    OWNED(params) params = params_new();
+    struct list *ids = params_list(params);
+    struct list *rearms = params_list(params);
+    struct list *events = params_list(params);
+    bool has_news = false;
+    for (guint i = 0; i < holders->len; i++) {
+        const struct holder *holder = &g_array_index(holders, struct holder, i);
+        if (!holder->is_healthy || (holder->was_recovered && !holder->rearms))
+            continue;
+        list_text(ids, holder->delivery);
+        list_flag(rearms, holder->rearms);
+        list_bytes(events, holder->event);
+        has_news = true;
+    }
+    return !has_news || ledger_do(ledger, "recover", params, error);
+}

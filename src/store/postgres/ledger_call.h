@@ -1,0 +1,15 @@
+/* How the ledger's files reach the functions that sql/migrations defines. Safe on any thread. */
+#pragma once
+
+#include "alertd/store/ledger.h"
+#include "query.h"
+
+/* The rows of `function(params...)`, in a transaction of its own. Tells the log of outages. */
+PGresult *ledger_call(struct ledger *ledger, const char *function, const struct params *params,
+                      GError **error);
+/* For a function that returns nothing. */
+bool ledger_do(struct ledger *ledger, const char *function, const struct params *params,
+               GError **error);
+
+/* `now` is what PostgreSQL has just said. */
+void ledger_set_clock(struct ledger *ledger, wall_time now);

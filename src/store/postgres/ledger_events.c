@@ -1,0 +1,88 @@
+#include "alertd/store/ledger_events.h"
+
+#include "ledger_call.h"
+
+#include <string.h>
+
+static struct params *params_of_events(struct routed_event *const *events, size_t count)
+{
+    struct params *params = params_new();
+    struct list *keys = params_list(params);
+    struct list *bodies = params_list(params);
+    struct list *ids = params_list(params);
+    struct list *causes = params_list(params);
+    struct list *origins = params_list(params);
+    struct list *channels = params_list(params);
+    struct list *accounts = params_list(params);
+    struct list *addresses = params_list(params);
+    struct list *cooldowns = params_list(params);
+    struct list *weights = params_list(params);
+    for (size_t i = 0; i < count; i++) {
+        const struct routed_event *event = events[i];
+        list_text(keys, event->key);
+        list_bytes(bodies, event->body);
+        for (guint j = 0; j < event->deliveries->len; j++) {
+            const struct routed_delivery *delivery =
+                &g_array_index(event->deliveries, struct routed_delivery, j);
+            list_text(ids, delivery->id.text);
+            list_text(causes, event->key);
+            list_text(origins, delivery->route->ledger_name);
+            list_text(channels, delivery->channel->ledger_name);
+            list_text(accounts, delivery->account);
+            list_text(addresses, delivery->address);
+            list_number(cooldowns, delivery->route->cooldown);
+            list_number(weights, (int64_t)strlen(event->body));
+        }
+    }
+    return params;
+}
+
+bool ledger_record_events(struct ledger *ledger, struct routed_event *const *events, size_t count,
+                          millis reserve, waiting_callback *on_waiting, void *context,
+                          GError **error)
+{
+    OWNED(params) params = params_of_events(events, count);
+    params_number(params, reserve);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "record_events", params, error);
+    if (!rows)
+        return false;
+
+    /* Keys and delivery ids never look alike, so one set holds both. */
+    g_autoptr(GHashTable) recorded = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int row = 0; row < PQntuples(rows); row++) {
+        bool is_delivery = !PQgetisnull(rows, row, 1);
+        g_hash_table_add(recorded, PQgetvalue(rows, row, is_delivery));
+        if (is_delivery)
+            on_waiting(context, cell_text(rows, row, 1), cell_text(rows, row, 2));
+    }
+    for (size_t i = 0; i < count; i++) {
+        events[i]->is_new = g_hash_table_contains(recorded, events[i]->key);
+        for (guint j = 0; j < events[i]->deliveries->len; j++) {
+            struct routed_delivery *delivery =
+                &g_array_index(events[i]->deliveries, struct routed_delivery, j);
+            delivery->is_recorded = g_hash_table_contains(recorded, delivery->id.text);
+        }
+    }
+    return true;
+}
+
+static void own_event_clear(void *element)
+{
+    struct own_event *event = element;
+    g_free(event->key);
+    g_free(event->body);
+}
+
+GArray *ledger_own_events(struct ledger *ledger, GError **error)
+{
+    g_autoptr(PGresult) rows = ledger_call(ledger, "own_events", NULL, error);
+    if (!rows)
+        return NULL;
+    GArray *events = g_array_new(false, false, sizeof(struct own_event));
+    g_array_set_clear_func(events, own_event_clear);
+    for (int row = 0; row < PQntuples(rows); row++) {
+        struct own_event event = {g_strdup(cell_text(rows, row, 0)), cell_bytes(rows, row, 1)};
+        g_array_append_val(events, event);
+    }
+    return events;
+}

@@ -1,0 +1,185 @@
+#include "alertd/store/ledger_queue.h"
+
+#include "ledger_call.h"
+
+void claim_clear(struct claim *claim)
+{
+    g_free(claim->origin);
+    g_free(claim->channel);
+    g_free(claim->account);
+    g_free(claim->cuts_into);
+    g_free(claim->event);
+}
+
+static struct params *params_of_reach(const struct reach *reach)
+{
+    struct params *params = params_new();
+    params_texts(params, reach->queues);
+    params_texts(params, reach->origins);
+    params_texts(params, reach->paused);
+    params_flag(params, reach->adopts);
+    return params;
+}
+
+static struct claim read_claim(const PGresult *rows, int row)
+{
+    enum {
+        ID,
+        FENCE,
+        ORIGIN,
+        CHANNEL,
+        ACCOUNT,
+        CUTS_INTO,
+        CREATED_AT,
+        ATTEMPTS,
+        UNKNOWNS
+    };
+    enum {
+        LAPSES = UNKNOWNS + 1,
+        RETRYING,
+        STARTED,
+        MUTED,
+        BODY,
+        IS_OWN
+    };
+    struct claim claim = {
+        .fence = (int)cell_number(rows, row, FENCE),
+        .origin = g_strdup(cell_text(rows, row, ORIGIN)),
+        .channel = g_strdup(cell_text(rows, row, CHANNEL)),
+        .account = g_strdup(cell_text(rows, row, ACCOUNT)),
+        .cuts_into = g_strdup(cell_text(rows, row, CUTS_INTO)),
+        .created_at = cell_number(rows, row, CREATED_AT),
+        .record.attempts = (unsigned)cell_number(rows, row, ATTEMPTS),
+        .record.unknowns = (unsigned)cell_number(rows, row, UNKNOWNS),
+        .record.retrying = cell_number(rows, row, RETRYING),
+        .lapses = (unsigned)cell_number(rows, row, LAPSES),
+        .was_started = cell_flag(rows, row, STARTED),
+        .is_muted = cell_flag(rows, row, MUTED),
+        .event = cell_bytes(rows, row, BODY),
+        .event_is_own = cell_flag(rows, row, IS_OWN),
+    };
+    g_strlcpy(claim.id.text, cell_text(rows, row, ID), sizeof claim.id.text);
+    return claim;
+}
+
+GArray *ledger_claim(struct ledger *ledger, const struct reach *reach, unsigned wanted,
+                     millis lease, const char *only, GError **error)
+{
+    OWNED(params) params = params_of_reach(reach);
+    params_number(params, wanted);
+    params_number(params, lease);
+    params_text(params, only);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "claim", params, error);
+    if (!rows)
+        return NULL;
+    GArray *claims = g_array_new(false, false, sizeof(struct claim));
+    for (int row = 0; row < PQntuples(rows); row++) {
+        struct claim claim = read_claim(rows, row);
+        g_array_append_val(claims, claim);
+    }
+    return claims;
+}
+
+bool ledger_next_due(struct ledger *ledger, const struct reach *reach, millis *wait, GError **error)
+{
+    OWNED(params) params = params_of_reach(reach);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "next_due", params, error);
+    if (!rows)
+        return false;
+    *wait = cell_text(rows, 0, 0) ? MAX(cell_number(rows, 0, 0), 0) : FOREVER;
+    return true;
+}
+
+bool ledger_count_waiting(struct ledger *ledger, const struct reach *reach, int64_t *count,
+                          GError **error)
+{
+    OWNED(params) params = params_new();
+    params_texts(params, reach->queues);
+    params_texts(params, reach->origins);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "count_waiting", params, error);
+    *count = rows ? cell_number(rows, 0, 0) : 0;
+    return rows != NULL;
+}
+
+bool ledger_permit(struct ledger *ledger, const struct channel *channel, unsigned wanted,
+                   millis horizon, int32_t today, struct permit *permit, GError **error)
+{
+    struct rate rate = channel->rate;
+    char gap[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_dtostr(gap, sizeof gap, rate.count ? (double)rate.period / rate.count : 0);
+
+    OWNED(params) params = params_new();
+    params_text(params, channel->ledger_name);
+    params_number(params, wanted);
+    params_text(params, gap);
+    params_number(params, horizon);
+    params_number(params, today);
+    params_number(params, channel->daily_limit);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "permit", params, error);
+    if (!rows)
+        return false;
+    *permit = (struct permit){
+        .granted = (unsigned)cell_number(rows, 0, 0),
+        .first_in = cell_number(rows, 0, 1),
+        .day_is_full = cell_flag(rows, 0, 2),
+    };
+    return true;
+}
+
+bool ledger_start(struct ledger *ledger, const struct claim *claim, const char *carrier,
+                  GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, claim->id.text);
+    params_number(params, claim->fence);
+    params_text(params, carrier);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "start", params, error);
+    return rows && (cell_flag(rows, 0, 0) ||
+                    error_set(error, ERROR_INVALID, "the delivery has changed hands"));
+}
+
+bool ledger_settle(struct ledger *ledger, const char *carrier, const struct settlement *settlements,
+                   size_t count, const struct health_report *health, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, carrier);
+    struct list *ids = params_list(params);
+    struct list *fences = params_list(params);
+    struct list *statuses = params_list(params);
+    struct list *waits = params_list(params);
+    struct list *ages = params_list(params);
+    struct list *doubts = params_list(params);
+    struct list *spent = params_list(params);
+    struct list *addresses = params_list(params);
+    struct list *levels = params_list(params);
+    struct list *replies = params_list(params);
+    struct list *references = params_list(params);
+    struct list *mutes = params_list(params);
+    struct list *refund_days = params_list(params);
+    struct list *events = params_list(params);
+    params_text(params, health->health == HEALTH_NO_NEWS ? NULL
+                        : health->health == HEALTH_DOWN  ? "t"
+                                                         : "f");
+    params_bytes(params, health->reason);
+    params_bytes(params, health->event);
+
+    instant now = clock_now();
+    for (const struct settlement *it = settlements; it < settlements + count; it++) {
+        list_text(ids, it->claim->id.text);
+        list_number(fences, it->claim->fence);
+        list_text(statuses, status_name(it->step.status));
+        list_number_if(waits, !it->step.is_final, it->step.wait);
+        /* Rounded down, so that the cooldown never starts early. */
+        list_number_if(ages, it->attempted_at != 0, MAX(now - it->attempted_at - 1, 0));
+        list_flag(doubts, it->is_in_doubt);
+        list_number(spent, it->step.spent);
+        list_text(addresses, it->address);
+        list_text(levels, it->level);
+        list_bytes(replies, it->reply);
+        list_bytes(references, it->reference);
+        list_flag(mutes, it->mutes);
+        list_number_if(refund_days, it->refund_day != 0, it->refund_day);
+        list_bytes(events, it->event);
+    }
+    return ledger_do(ledger, "settle", params, error);
+}

@@ -1,0 +1,130 @@
+#include "params.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct list {
+    GString literal; /* always a whole one: {}, {"a"}, {"a",NULL} */
+};
+
+static void free_value(void *value)
+{
+    if (value)
+        g_string_free(value, true);
+}
+
+struct params *params_new(void)
+{
+    struct params *params = g_new(struct params, 1);
+    params->values = g_ptr_array_new_with_free_func(free_value);
+    return params;
+}
+
+void params_free(struct params *params)
+{
+    g_ptr_array_unref(params->values);
+    g_free(params);
+}
+
+static GString *add(struct params *params, const char *text)
+{
+    GString *value = text ? g_string_new(text) : NULL;
+    g_ptr_array_add(params->values, value);
+    return value;
+}
+
+static void append_hex(GString *out, const char *text)
+{
+    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
+        g_string_append_c(out, "0123456789abcdef"[*byte >> 4]);
+        g_string_append_c(out, "0123456789abcdef"[*byte & 15]);
+    }
+}
+
+void params_text(struct params *params, const char *text)
+{
+    add(params, text);
+}
+
+void params_bytes(struct params *params, const char *text)
+{
+    GString *value = add(params, text ? "\\x" : NULL);
+    if (text)
+        append_hex(value, text);
+}
+
+void params_number(struct params *params, int64_t number)
+{
+    g_string_printf(add(params, ""), "%" PRId64, number);
+}
+
+void params_flag(struct params *params, bool flag)
+{
+    add(params, flag ? "t" : "f");
+}
+
+void params_texts(struct params *params, const GPtrArray *texts)
+{
+    if (!texts) {
+        add(params, NULL);
+        return;
+    }
+    struct list *list = params_list(params);
+    for (guint i = 0; i < texts->len; i++)
+        list_text(list, texts->pdata[i]);
+}
+
+struct list *params_list(struct params *params)
+{
+    return (struct list *)add(params, "{}");
+}
+
+/* The caller appends the element and the closing brace. */
+static GString *reopen(struct list *list)
+{
+    GString *literal = g_string_truncate(&list->literal, list->literal.len - 1);
+    return literal->len > 1 ? g_string_append_c(literal, ',') : literal;
+}
+
+void list_text(struct list *list, const char *text)
+{
+    GString *literal = reopen(list);
+    if (!text) {
+        g_string_append(literal, "NULL}");
+        return;
+    }
+    g_string_append_c(literal, '"');
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\')
+            g_string_append_c(literal, '\\');
+        g_string_append_c(literal, *text);
+    }
+    g_string_append(literal, "\"}");
+}
+
+void list_bytes(struct list *list, const char *text)
+{
+    GString *literal = g_string_append(reopen(list), text ? "\\\\x" : "NULL");
+    append_hex(literal, text ? text : "");
+    g_string_append_c(literal, '}');
+}
+
+void list_number(struct list *list, int64_t number)
+{
+    char digits[24];
+    g_snprintf(digits, sizeof digits, "%" PRId64 "}", number);
+    g_string_append(reopen(list), digits);
+}
+
+void list_number_if(struct list *list, bool is_known, int64_t number)
+{
+    if (is_known)
+        list_number(list, number);
+    else
+        list_text(list, NULL);
+}
+
+void list_flag(struct list *list, bool flag)
+{
+    g_string_append(reopen(list), flag ? "t}" : "f}");
+}

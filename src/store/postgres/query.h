@@ -1,0 +1,34 @@
+/* Statements on one connection, each within a deadline. One thread at a time.
+ * After a failure with any code but ERROR_INVALID the connection is of no more use. */
+#pragma once
+
+#include "alertd/base/latch.h"
+#include "params.h"
+
+#include <libpq-fe.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
+
+/* With `params`, one statement; without, a script. Returns the last result. */
+PGresult *query_run(PGconn *link, const char *sql, const struct params *params,
+                    struct deadline deadline, GError **error);
+/* A script whose results do not matter. */
+bool query_do(PGconn *link, const char *sql, struct deadline deadline, GError **error);
+
+/* Calls `on_row` with each row as it arrives. Rows may come before a failure does. */
+bool query_stream(PGconn *link, const char *sql, const struct params *params,
+                  bool (*on_row)(void *context, const PGresult *row, GError **error), void *context,
+                  struct deadline deadline, GError **error);
+
+/* Sets `error` to the first line of what libpq has to say about the connection. */
+bool query_lost(const PGconn *link, GError **error);
+/* Whether PostgreSQL broke a deadlock at this statement's cost. */
+bool query_was_deadlock(const GError *error);
+
+/* Borrowed; NULL for SQL's NULL. */
+const char *cell_text(const PGresult *rows, int row, int column);
+/* SQL's NULL gives 0 and false. */
+int64_t cell_number(const PGresult *rows, int row, int column);
+bool cell_flag(const PGresult *rows, int row, int column);
+/* A bytea as text, for the caller to free; NULL for SQL's NULL. */
+char *cell_bytes(const PGresult *rows, int row, int column);
