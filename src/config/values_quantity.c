@@ -70,16 +70,16 @@ static bool take_time_of_day(const char **at, int *minute_of_day)
     return minute < 60 && hour * HOUR + minute * MINUTE <= DAY;
 }
 
-static bool parse_duration(const char *at, millis *total)
+bool config_parse_duration(const char *text, millis *length)
 {
-    *total = 0;
+    *length = 0;
     do {
         int64_t count;
         millis unit;
-        if (!take_number(&at, &count) || !take_unit(&at, &unit))
+        if (!take_number(&text, &count) || !take_unit(&text, &unit))
             return false;
-        *total = MIN(*total + count * unit, FOREVER);
-    } while (*at);
+        *length = MIN(*length + count * unit, FOREVER);
+    } while (*text);
     return true;
 }
 
@@ -119,7 +119,7 @@ bool read_duration(const struct setting *setting, void *field)
         *(millis *)field = FOREVER;
         return true;
     }
-    if (!g_str_equal(text, "0") && !parse_duration(text, &length))
+    if (!g_str_equal(text, "0") && !config_parse_duration(text, &length))
         return refuse(setting, "%s; write a duration such as 30s, 10m, 1h30m or 2d%s",
                       text[strspn(text, G_CSET_DIGITS)] ? "cannot be read" : "has no unit",
                       alternative(key));
@@ -138,7 +138,8 @@ bool read_rate(const struct setting *setting, void *field)
     int64_t count;
     millis period;
     if (!take_number(&at, &count) || !(take(&at, "/") || take(&at, "per")) ||
-        !(g_ascii_isdigit(*at) ? parse_duration(at, &period) : take_unit(&at, &period) && !*at))
+        !(g_ascii_isdigit(*at) ? config_parse_duration(at, &period)
+                               : take_unit(&at, &period) && !*at))
         return refuse(setting, "cannot be read; write messages per time, such as 30/m or 5/10s");
     if (!is_within(setting->key, count) || period < 1 || period > DAY)
         return refuse(setting,
