@@ -1,0 +1,28 @@
+#include "row.h"
+
+#define BYTEA_OID 17
+
+static bool is_there(struct row row)
+{
+    return row.index < PQntuples(row.rows);
+}
+
+const char *row_text(struct row row, const char *column)
+{
+    int at = PQfnumber(row.rows, column);
+    if (!is_there(row) || !cell_text(row.rows, row.index, at))
+        return NULL;
+    g_autofree char *bytes =
+        PQftype(row.rows, at) == BYTEA_OID ? cell_bytes(row.rows, row.index, at) : NULL;
+    return g_string_chunk_insert(row.text, bytes ? bytes : cell_text(row.rows, row.index, at));
+}
+
+int64_t row_number(struct row row, const char *column)
+{
+    return is_there(row) ? cell_number(row.rows, row.index, PQfnumber(row.rows, column)) : 0;
+}
+
+bool row_flag(struct row row, const char *column)
+{
+    return is_there(row) && cell_flag(row.rows, row.index, PQfnumber(row.rows, column));
+}
