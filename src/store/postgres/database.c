@@ -60,7 +60,7 @@ PGconn *database_borrow(struct database *database, struct deadline deadline, GEr
         return link;
 
     PQfinish(link);
-    link = dial(&database->server, deadline, error);
+    link = dial_postgres(&database->server, deadline, error);
     if (!link)
         database_return(database, NULL, false);
     return link;

@@ -85,7 +85,7 @@ static void ignore_notice(void *context, const char *message)
     (void)message;
 }
 
-PGconn *dial(const struct server *server, struct deadline deadline, GError **error)
+PGconn *dial_postgres(const struct server *server, struct deadline deadline, GError **error)
 {
     struct call *call = g_new0(struct call, 1);
     call->owners = 2;

@@ -15,4 +15,4 @@ struct server {
 bool dial_check_url(const char *url, GError **error);
 
 /* The connection does not block and speaks UTF-8. The caller calls PQfinish(). */
-PGconn *dial(const struct server *server, struct deadline deadline, GError **error);
+PGconn *dial_postgres(const struct server *server, struct deadline deadline, GError **error);

@@ -19,7 +19,7 @@ struct listener *listener_new(struct source *source, const struct rule *rule, GE
     struct server server = source_server(source, rule);
     server.must_be_primary = true;
     struct deadline deadline = deadline_after(TIMEOUT, source_stop(source));
-    PGconn *link = dial(&server, deadline, error);
+    PGconn *link = dial_postgres(&server, deadline, error);
     if (!link)
         return NULL;
 
