@@ -20,7 +20,8 @@ struct occasion {
     const struct document *event;
     const char *event_text, *event_type, *event_account;
 
-    bool is_sample; /* a variable that is missing stands for itself, as [name] */
+    bool is_for_customer; /* the address came from a row, so an event needs a template */
+    bool is_sample;       /* a variable that is missing stands for itself, as [name] */
 };
 
 struct letter;

@@ -1,0 +1,32 @@
+/* Which of the operator's templates apply to a message. Pure; results belong to the config. */
+#pragma once
+
+#include "alertd/config/config.h"
+
+/* Borrows its text. */
+struct topic {
+    const char *template;     /* the rule's or the route's */
+    const char *rule, *level; /* NULL and empty where they do not apply */
+    const char *locale;       /* as locale_clean() gives it, or NULL */
+};
+
+/* Whether the section holds text for the topic, at some level and in some language. */
+bool wording_serves(const struct wording *wording, const struct topic *topic);
+
+/* Both are NULL if the operator wrote none. */
+const struct placed_template *wording_part(const struct config *config, const struct topic *topic,
+                                           enum part part);
+const struct approved_template *wording_approved(const struct config *config,
+                                                 const struct topic *topic,
+                                                 const struct channel *channel);
+
+#define CHANNEL_TEMPLATE_COUNT 4
+
+/* The templates among a channel's own keys, set or not. */
+struct channel_templates {
+    const struct placed_template *at[CHANNEL_TEMPLATE_COUNT];
+};
+
+struct channel_templates wording_of_channel(const struct channel *channel);
+/* Whether the channel's messages have words: all do but plain data. */
+bool wording_is_needed(const struct channel *channel);
