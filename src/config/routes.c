@@ -12,6 +12,12 @@ static void check_needs(const struct section *section, const struct route *route
         !setting_find(section_find(section->loader, KIND_RULE, route->recheck->name), "channels"))
         refuse(recheck, "names %s, which alerts nobody; give that rule channels",
                route->recheck->name);
+    for (size_t i = 0; i < route->notify_count; i++)
+        if (g_strcmp0(route->notify[i]->list, section->loader->config->events.list) == 0)
+            refuse(notify,
+                   "names %s, which would put each event back on the list it came from; give that "
+                   "channel another list",
+                   route->notify[i]->name);
     if (setting_find(section, "accounts"))
         return;
     for (size_t i = 0; i < route->notify_count; i++)

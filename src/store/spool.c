@@ -11,6 +11,7 @@
 
 struct spool {
     struct columns *columns;
+    size_t count;
 
     /* Full pages: the first ones in memory, the rest in the file, each after its length. */
     GPtrArray *kept;
@@ -50,6 +51,11 @@ void spool_free(struct spool *spool)
 const struct columns *spool_columns(const struct spool *spool)
 {
     return spool->columns;
+}
+
+size_t spool_count(const struct spool *spool)
+{
+    return spool->count;
 }
 
 static bool file_failed(GError **error)
@@ -102,6 +108,7 @@ bool spool_add(struct spool *spool, const char *const *values, bool is_due,
     bool is_full = spool->page_rows == PAGE_ROWS || spool->page->len >= PAGE_BYTES;
     if (is_full && !close_page(spool, error))
         return false;
+    spool->count++;
     spool->page_rows++;
     spool->last_row = spool->page->len;
     account_append(spool->page, spool->columns, values, is_due)->last_alerted_at = last_alerted_at;

@@ -22,6 +22,8 @@ enum engine_mode {
 /* Creates or migrates the ledger now, to learn whether the engine could run. */
 bool engine_prepare(struct engine *engine, GError **error);
 void engine_start(struct engine *engine, enum engine_mode mode);
+/* False while the daemon still waits for its first ledger. */
+bool engine_has_begun(const struct engine *engine);
 
 /* Takes no more work, and ends when the sends in flight are settled. Returns at once. */
 void engine_retire(struct engine *engine);

@@ -18,7 +18,7 @@ struct occasion {
 
     const struct route *route; /* for an event; NULL if the route has left the config */
     const struct document *event;
-    const char *event_text, *event_type, *event_account;
+    const char *event_text, *event_type;
 
     bool is_for_customer; /* the address came from a row, so an event needs a template */
     bool is_sample;       /* a variable that is missing stands for itself, as [name] */

@@ -25,5 +25,8 @@ bool ledger_migrate(struct ledger *ledger, GError **error);
 /* The SQL that does the same from `version`, for the caller to free. */
 char *ledger_migration_script(const struct postgres_settings *settings, int version);
 
+/* Whether a call failed over one of the values given to it, rather than over the ledger. */
+bool ledger_refused_a_value(const GError *error);
+
 /* PostgreSQL's time, without a round trip: never ahead of it, once the clock has been set. */
 wall_time ledger_now(const struct ledger *ledger);

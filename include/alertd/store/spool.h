@@ -13,6 +13,7 @@ void spool_free(struct spool *spool);
 DEFINE_OWNED(spool)
 
 const struct columns *spool_columns(const struct spool *spool);
+size_t spool_count(const struct spool *spool);
 
 /* Rows come in order of id. Those that share one become a single flawed row. */
 bool spool_add(struct spool *spool, const char *const *values, bool is_due,

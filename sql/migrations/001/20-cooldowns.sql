@@ -89,7 +89,8 @@ BEGIN
             WHERE h.holds AND h.origin = of_origin AND h.account = p.account OFFSET 0) d
         WHERE d.status = 'deferred'
            OR d.done_at IS NOT NULL AND (NOT d.recovered OR with_rearm AND NOT d.rearmed
-                                         AND ms(now()) - ms(d.done_at) < cooldown);
+                                         AND ms(now()) - ms(d.done_at) < cooldown)
+        ORDER BY d.account;
         EXIT WHEN FOUND OR among IS NOT NULL OR after IS NULL;
     END LOOP;
 END $$;

@@ -4,7 +4,7 @@
 -- must go the same way, and it adopts events whose route has left the config.
 CREATE FUNCTION may_claim(d delivery, borrowed boolean, origins text[], paused text[],
                           adopts boolean) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
-    SELECT (NOT borrowed OR d.unknowns = 0) AND d.origin <> ALL (paused)
+    SELECT (NOT borrowed OR d.unknowns = 0 AND NOT d.started) AND d.origin <> ALL (paused)
        AND (d.origin = ANY (origins) OR adopts AND d.event IS NOT NULL)
 $$;
 
@@ -106,7 +106,7 @@ DECLARE
 BEGIN
     WITH settled AS (
         UPDATE delivery d SET
-            claimed = false, started = d.started AND s.status IS NULL AND s.doubt,
+            claimed = false, started = false,
             status = coalesce(s.status, d.status),
             next_at = CASE WHEN s.status IS NULL THEN d.created_at ELSE now() + span(s.wait) END,
             done_at = CASE WHEN s.status IS NOT NULL AND s.wait IS NULL

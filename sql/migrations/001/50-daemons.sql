@@ -54,7 +54,7 @@ BEGIN
     failed := o.failures;
     wait_ms := greatest(0, CASE
         WHEN o.scanner <> daemon_id AND o.scanner IN (SELECT id FROM live_daemon) THEN 500
-        WHEN forced OR o.scanner IS NOT NULL THEN 0
+        WHEN forced OR o.scanner IS NOT NULL OR o.began_at IS NULL THEN 0
         WHEN o.failures > 0 THEN ms(o.ended_at) - ms(now())
                                  + least(interval_ms, 60000, 500 << least(o.failures, 7))
         WHEN o.released THEN 0

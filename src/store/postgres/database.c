@@ -8,11 +8,15 @@
 
 /* How soon a thread that waits for a turn notices shutdown. */
 #define STOP_CHECK ((millis)100)
+/* A server with a full disk still reads. Once it has failed again this soon after seeming well, it
+ * must work for this long before the log calls it up. */
+#define STEADY (3 * SECOND)
 
 struct database {
     struct server server;
     const char *name, *effect;
-    _Atomic instant failed_at;
+    _Atomic instant distrusted_until; /* only work begun later ends an outage */
+    _Atomic instant recovered_at;
 
     pthread_mutex_t lock;
     pthread_cond_t returned;
@@ -84,10 +88,15 @@ void database_return(struct database *database, PGconn *link, bool is_sound)
 void database_report(struct database *database, instant began, const GError *failure)
 {
     const char *peer = database->name ? "source" : "postgres";
+    instant now = clock_now();
     if (failure && failure->code != ERROR_STOPPED) {
-        database->failed_at = clock_now();
+        bool is_flapping = now < database->recovered_at + STEADY;
+        bool is_on_probation = now < database->distrusted_until;
+        database->distrusted_until = is_flapping || is_on_probation ? now + STEADY : now;
         outage_report(peer, database->name, failure->message, database->effect);
-    } else if (!failure && began > database->failed_at) {
+    } else if (!failure && began > database->distrusted_until &&
+               outage_is_open(peer, database->name)) {
+        database->recovered_at = now;
         outage_end(peer, database->name);
     }
 }

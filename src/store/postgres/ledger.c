@@ -8,6 +8,8 @@
 #define CONNECTIONS 4
 #define TIMEOUT (10 * SECOND)
 #define DEADLOCK_TRIES 5
+#define DEADLOCK "40P01"
+#define DATA_EXCEPTION "22"
 
 /* The build turns each folder of sql/migrations into a list of bytes. */
 static const unsigned char migration_1[] = {
@@ -66,6 +68,11 @@ static PGresult *try_once(struct ledger *ledger, const char *sql, const struct p
     return rows;
 }
 
+bool ledger_refused_a_value(const GError *error)
+{
+    return query_failed_with(error, DATA_EXCEPTION);
+}
+
 static PGresult *run(struct ledger *ledger, const char *sql, const struct params *params,
                      GError **error)
 {
@@ -76,9 +83,10 @@ static PGresult *run(struct ledger *ledger, const char *sql, const struct params
     do {
         g_clear_error(&failure);
         rows = try_once(ledger, sql, params, &failure);
-    } while (failure && query_was_deadlock(failure) && ++tries < DEADLOCK_TRIES);
+    } while (failure && query_failed_with(failure, DEADLOCK) && ++tries < DEADLOCK_TRIES);
 
-    if (!failure || failure->code == ERROR_UNREACHABLE)
+    /* A migration that lost the race to another daemon's is no outage either. */
+    if (!failure || failure->code != ERROR_INVALID || (params && !ledger_refused_a_value(failure)))
         database_report(ledger->database, began, failure);
     if (failure)
         g_propagate_error(error, failure);

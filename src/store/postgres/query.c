@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <string.h>
 
-#define DEADLOCK "40P01"
+#define STATE_LENGTH 5
 
 bool query_lost(const PGconn *link, GError **error)
 {
@@ -14,7 +14,8 @@ bool query_lost(const PGconn *link, GError **error)
 /* Whether the SQLSTATE blames the server or the moment, rather than the statement. */
 static bool is_passing(const char *state)
 {
-    static const char *const prefixes[] = {"08", "40", "53", "55P03", "57", "58", "XX", "25P03"};
+    static const char *const prefixes[] = {"08", "40", "53",    "55P03", "57",
+                                           "58", "XX", "25P03", "25006"};
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(state, prefixes[i]))
             return true;
@@ -33,9 +34,10 @@ static bool explain(const PGconn *link, const PGresult *result, GError **error)
                      hint ? "; " : "", hint ? hint : "", state);
 }
 
-bool query_was_deadlock(const GError *error)
+bool query_failed_with(const GError *error, const char *state)
 {
-    return g_str_has_suffix(error->message, "(" DEADLOCK ")");
+    const char *bracket = strrchr(error->message, '(');
+    return bracket && strlen(bracket) == STATE_LENGTH + 2 && g_str_has_prefix(bracket + 1, state);
 }
 
 static bool send_query(PGconn *link, const char *sql, const struct params *params, GError **error)

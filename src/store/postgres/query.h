@@ -22,8 +22,8 @@ bool query_stream(PGconn *link, const char *sql, const struct params *params,
 
 /* Sets `error` to the first line of what libpq has to say about the connection. */
 bool query_lost(const PGconn *link, GError **error);
-/* Whether PostgreSQL broke a deadlock at this statement's cost. */
-bool query_was_deadlock(const GError *error);
+/* Whether the server refused the statement with a SQLSTATE that begins like this. */
+bool query_failed_with(const GError *error, const char *state);
 
 /* Borrowed; NULL for SQL's NULL. */
 const char *cell_text(const PGresult *rows, int row, int column);

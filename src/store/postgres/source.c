@@ -1,5 +1,6 @@
 #include "source_link.h"
 
+#include "alertd/base/outage.h"
 #include "database.h"
 #include "statement.h"
 
@@ -194,12 +195,22 @@ struct spool *source_scan(struct source *source, const struct rule *rule, GError
     return spool;
 }
 
+/* A lost connection is the database's story, not the query's. */
+static void report_lookup(const struct reading *reading, const GError *failure)
+{
+    if (!failure)
+        outage_end("query", reading->rule->name);
+    else if (failure->code != ERROR_STOPPED && PQstatus(reading->link) == CONNECTION_OK)
+        outage_report("query", reading->rule->name, failure->message, "its deliveries wait");
+}
+
 struct spool *source_find(struct source *source, const struct rule *rule, const GPtrArray *ids,
                           GError **error)
 {
     struct spool *spool = NULL;
     struct reading reading;
-    if (reading_begin(&reading, source, rule, error)) {
+    GError *failure = NULL;
+    if (reading_begin(&reading, source, rule, &failure)) {
         OWNED(params) params = params_new();
         struct list *clean_ids = params_list(params);
         for (guint i = 0; i < ids->len; i++) {
@@ -207,8 +218,11 @@ struct spool *source_find(struct source *source, const struct rule *rule, const 
             if (id)
                 list_text(clean_ids, id);
         }
-        spool = select_rows(&reading, SELECT_BY_ID, -1, params, error);
+        spool = select_rows(&reading, SELECT_BY_ID, -1, params, &failure);
     }
+    report_lookup(&reading, failure);
+    if (failure)
+        g_propagate_error(error, failure);
     reading_end(&reading);
     origin_of(source, rule)->failed_at = spool ? 0 : clock_now();
     return spool;

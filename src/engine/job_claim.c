@@ -1,0 +1,207 @@
+/* From a claim to a letter. Every account is read again here, so nobody is told something stale. */
+#include "job.h"
+
+#include <string.h>
+
+/* What a lease allows for besides the send: waiting for a worker, and being settled. */
+#define LEASE_MARGIN (12 * SECOND)
+
+void job_free(struct job *job)
+{
+    g_clear_pointer(&job->letter, letter_free);
+    g_clear_pointer(&job->account, account_free);
+    recipient_clear(&job->recipient);
+    event_clear(&job->event);
+    claim_clear(&job->claim);
+    g_free(job->raised_event);
+    g_free(job);
+}
+
+static const struct rule_channel *place_in_rule(const struct job *job)
+{
+    for (size_t i = 0; i < job->rule->channel_count; i++)
+        if (job->rule->channels[i].channel == job->channel)
+            return &job->rule->channels[i];
+    return NULL;
+}
+
+static const struct rule *rule_to_read(const struct job *job)
+{
+    return job->rule ? job->rule : job->route ? job->route->accounts : NULL;
+}
+
+/* Concludes those whose fate does not depend on their row. */
+static void screen(struct job *job)
+{
+    const struct claim *claim = &job->claim;
+    g_autoptr(GError) error = NULL;
+    if (claim->event &&
+        !event_parse(&job->event, &job->engine->config->events, claim->event, strlen(claim->event),
+                     claim->event_is_own, &error) &&
+        !job->event.document) {
+        job_cancel(job, error->message);
+    } else if (claim->was_started) {
+        job->outcome = receipt_set(&job->receipt, OUTCOME_UNKNOWN, NULL,
+                                   "the daemon that was sending it never said how it went");
+        job_conclude(job, false);
+    } else if (claim->is_muted) {
+        job_cancel(job, verdict_reason(VERDICT_MUTED));
+    } else if (job->rule && !place_in_rule(job)) {
+        job_cancel(job, "the rule no longer has this channel");
+    }
+}
+
+static struct job *job_new(struct engine *engine, const struct channel *carrier,
+                           const struct claim *claim, instant lease_ends)
+{
+    const struct channel *channel = engine_find_channel(engine, claim->channel);
+    struct job *job = g_new0(struct job, 1);
+    job->engine = engine;
+    job->claim = *claim;
+    job->lease_ends = lease_ends;
+    job->channel = channel ? channel : carrier;
+    job->carrier = carrier;
+    job->rule = engine_find_rule(engine, claim->origin);
+    job->route = engine_find_route(engine, claim->origin);
+    job->settlement.claim = &job->claim;
+    screen(job);
+    return job;
+}
+
+static void read_accounts(struct engine *engine, const struct rule *rule, const GPtrArray *jobs)
+{
+    g_autoptr(GPtrArray) readers = g_ptr_array_new();
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *job = jobs->pdata[i];
+        if (!job->is_concluded && rule_to_read(job) == rule) {
+            g_ptr_array_add(readers, job);
+            g_ptr_array_add(ids, job->claim.account);
+        }
+    }
+    if (ids->len == 0)
+        return;
+
+    watchdog_expect(engine->watchdog, rule->query_timeout);
+    OWNED(roster) roster = source_roster(engine->source, rule, ids, NULL);
+    for (guint i = 0; i < readers->len; i++) {
+        struct job *job = readers->pdata[i];
+        const struct account *account = roster ? roster_get(roster, job->claim.account) : NULL;
+        if (account)
+            job->account = account_copy(account);
+        else if (roster)
+            job_cancel(job, "the query no longer returns the account");
+        else
+            job_hand_back(job);
+    }
+}
+
+/* NULL if it should go. */
+static const char *reason_to_cancel(struct job *job)
+{
+    if (job->rule && !job->account->is_due && job->account->flaw == FLAW_NONE)
+        return "no longer due";
+    job->recipient = recipient_of(job->channel, job->account);
+    if (job->recipient.verdict != VERDICT_SEND)
+        return recipient_reason(&job->recipient);
+    if (!job->rule)
+        return NULL;
+
+    const struct policy *policy = &job->rule->policy;
+    struct figures figures = account_figures(job->account);
+    job->level = policy_level(policy, figures);
+    if (job->claim.cuts_into && !policy_is_deeper(policy, figures, job->claim.cuts_into))
+        return "no longer deeper than the last alert";
+    return NULL;
+}
+
+static bool defer_if_early(struct job *job)
+{
+    wall_time now = ledger_now(job->engine->ledger);
+    millis delay = job->rule ? place_in_rule(job)->delay : 0;
+    if (delay > 0 && now < job->claim.created_at + delay) {
+        job_defer(job, job->claim.created_at + delay, "the rule's delay for this channel");
+        return true;
+    }
+
+    const struct channel *channel = job->channel;
+    if (channel->quiet_hours.from == channel->quiet_hours.until)
+        return false;
+    const char *zone_name = job->account ? account_get(job->account, "timezone") : NULL;
+    g_autoptr(GTimeZone) own_zone = zone_name ? calendar_zone(zone_name) : NULL;
+    wall_time until =
+        calendar_quiet_until(channel->quiet_hours, own_zone ? own_zone : channel->timezone, now);
+    if (until > now)
+        job_defer(job, until, "quiet hours");
+    return until > now;
+}
+
+static void compose(struct job *job)
+{
+    struct occasion occasion = {
+        .config = job->engine->config,
+        .carrier = job->carrier,
+        .id = job->claim.id.text,
+        .created_at = job->claim.created_at,
+        .address = job->recipient.address,
+        .account = job->account,
+        .rule = job->rule,
+        .level = job->level,
+        .route = job->route,
+        .event = job->event.document,
+        .event_text = job->claim.event,
+        .event_type = job->event.type,
+        .is_for_customer = job->channel->to_column != NULL,
+    };
+    g_autoptr(GError) error = NULL;
+    if ((job->letter = letter_compose(&occasion, &error)))
+        return;
+    /* The operator can mend the template, so the user is not silenced for it. */
+    job->outcome = receipt_set(&job->receipt, OUTCOME_TEMPORARY, NULL, "%s", error->message);
+    job_conclude(job, false);
+}
+
+static void prepare(struct job *job)
+{
+    const char *reason = reason_to_cancel(job);
+    if (reason)
+        job_cancel(job, reason);
+    else if (!defer_if_early(job))
+        compose(job);
+}
+
+static int by_id(const void *left, const void *right)
+{
+    return strcmp(((const struct claim *)left)->id.text, ((const struct claim *)right)->id.text);
+}
+
+GPtrArray *jobs_claim(struct engine *engine, struct order *order, GError **error)
+{
+    millis lease = order->carrier->timeout + LEASE_MARGIN + 2 * order->read_takes;
+    instant lease_ends = clock_now() + lease;
+    g_autoptr(GArray) claims =
+        ledger_claim(engine->ledger, order->reach, order->wanted, lease, order->only, error);
+    if (!claims)
+        return NULL;
+    g_array_sort(claims, by_id);
+    GPtrArray *jobs = g_ptr_array_sized_new(claims->len);
+    for (guint i = 0; i < claims->len; i++)
+        g_ptr_array_add(jobs, job_new(engine, order->carrier,
+                                      &g_array_index(claims, struct claim, i), lease_ends));
+
+    instant began = clock_now();
+    for (size_t i = 0; i < engine->config->rule_count; i++)
+        read_accounts(engine, &engine->config->rules[i], jobs);
+    instant read_at = clock_now();
+    bool has_read = false;
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *job = jobs->pdata[i];
+        job->read_at = read_at;
+        has_read |= job->account != NULL;
+        if (!job->is_concluded)
+            prepare(job);
+    }
+    if (has_read)
+        order->read_takes = read_at - began;
+    return jobs;
+}

@@ -1,0 +1,87 @@
+#include "recovery.h"
+
+#include "alertd/store/ledger_alerts.h"
+#include "payload.h"
+#include "pool.h"
+
+#define RECOVERED "account.recovered"
+
+static bool matters(const struct engine *engine, const struct rule *rule)
+{
+    for (size_t i = 0; i < rule->channel_count; i++)
+        if (rule->channels[i].delay > 0)
+            return true;
+    return rule->policy.rearm.amount || payload_is_wanted(engine->config, RECOVERED);
+}
+
+static bool mark(struct engine *engine, const struct rule *rule, GArray *holders,
+                 const struct roster *roster, GError **error)
+{
+    bool is_wanted = payload_is_wanted(engine->config, RECOVERED);
+    bool has_news = false;
+    for (guint i = 0; i < holders->len; i++) {
+        struct holder *holder = &g_array_index(holders, struct holder, i);
+        const struct account *account = roster_get(roster, holder->account);
+        if (!account || !account_is_healthy(account))
+            continue;
+        holder->is_healthy = has_news = true;
+        holder->rearms = policy_rearms(&rule->policy, account_figures(account));
+        if (is_wanted && !holder->was_recovered) {
+            json_t *fields = payload_fields_of(account);
+            json_object_set_new(fields, "rule", json_string(rule->name));
+            holder->event =
+                payload_of_own_event(RECOVERED, ledger_now(engine->ledger), 1, fields, NULL);
+        }
+    }
+    if (!ledger_recover(engine->ledger, holders, error))
+        return false;
+    for (size_t i = 0; has_news && i < rule->channel_count; i++)
+        pool_wake(engine_pool(engine, rule->channels[i].channel));
+    if (has_news && is_wanted)
+        latch_set(engine->own_events);
+    return true;
+}
+
+bool recovery_sweep(struct engine *engine, const struct rule *rule, GError **error)
+{
+    if (!matters(engine, rule))
+        return true;
+    g_autoptr(GString) after = g_string_new("");
+    for (;;) {
+        watchdog_expect(engine->watchdog, rule->query_timeout);
+        g_autoptr(GArray) holders =
+            ledger_recoverable(engine->ledger, rule, after->str, NULL, error);
+        if (!holders || holders->len == 0)
+            return holders != NULL;
+
+        g_autoptr(GPtrArray) ids = g_ptr_array_new();
+        for (guint i = 0; i < holders->len; i++)
+            g_ptr_array_add(ids, g_array_index(holders, struct holder, i).account);
+        g_string_assign(after, ids->pdata[ids->len - 1]);
+        OWNED(roster) roster = source_roster(engine->source, rule, ids, error);
+        if (!roster || !mark(engine, rule, holders, roster, error))
+            return false;
+    }
+}
+
+bool recovery_check(struct engine *engine, const struct rule *rule, struct spool *rows,
+                    GError **error)
+{
+    if (!matters(engine, rule))
+        return true;
+    g_autoptr(GPtrArray) healthy = g_ptr_array_new_with_free_func(g_free);
+    const GPtrArray *page;
+    while ((page = spool_read(rows, error)) && page->len > 0)
+        for (guint i = 0; i < page->len; i++)
+            if (account_is_healthy(page->pdata[i]))
+                g_ptr_array_add(healthy, g_strdup(account_id(page->pdata[i])));
+    if (!page || healthy->len == 0)
+        return page != NULL;
+
+    g_autoptr(GArray) holders = ledger_recoverable(engine->ledger, rule, "", healthy, error);
+    if (!holders || holders->len == 0)
+        return holders != NULL;
+    /* Read again: the holders may be newer than the rows. */
+    OWNED(roster) roster = source_roster(engine->source, rule, healthy, error);
+    return roster && mark(engine, rule, holders, roster, error);
+}

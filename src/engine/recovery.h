@@ -1,0 +1,11 @@
+/* Notices alerted accounts that are healthy again. That matters only to `rearm`, to `delay` and to
+ * routes on account.recovered; without them it costs nothing. Safe on any thread. */
+#pragma once
+
+#include "shared.h"
+
+/* Looks at every account that holds one of the rule's cooldowns. */
+bool recovery_sweep(struct engine *engine, const struct rule *rule, GError **error);
+/* Looks at the healthy ones among these rows. */
+bool recovery_check(struct engine *engine, const struct rule *rule, struct spool *rows,
+                    GError **error);
