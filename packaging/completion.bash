@@ -7,6 +7,7 @@ _alertd_sections() {
 
 _alertd() {
     local program=$1 current=$2 previous=$3 config=/etc/alertd.conf words=() choices='' i
+    local statuses=(queued retry deferred sent failed unknown expired cancelled withdrawn imported)
 
     if [[ $previous == -c || $previous == --config ]]; then
         compopt -o filenames 2>/dev/null
@@ -16,6 +17,7 @@ _alertd() {
     for ((i = 1; i < COMP_CWORD; i++)); do
         case ${COMP_WORDS[i]} in
         -c | --config) config=${COMP_WORDS[++i]} ;;
+        --status | --rule | --channel | --event | --since | --limit | --locale) ((++i)) ;;
         -*) ;;
         *) words+=("${COMP_WORDS[i]}") ;;
         esac
@@ -24,10 +26,15 @@ _alertd() {
     if [[ $current == -* ]]; then
         choices=$("$program" "${words[@]:0:1}" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+')
     else
-        case ${#words[@]}:${words[0]-} in
-        0:) choices=$("$program" --help 2>/dev/null | sed -nE 's/^  ([a-z]+)( .*)?$/\1/p') ;;
-        1:preview | 1:release) choices=$(_alertd_sections rule "$config") ;;
-        1:test | 2:mute | 2:unmute) choices=$(_alertd_sections channel "$config") ;;
+        case $previous:${#words[@]}:${words[0]-} in
+        --status:*) choices=$(printf '%s\n' "${statuses[@]}") ;;
+        --rule:*) choices=$(_alertd_sections rule "$config" && _alertd_sections route "$config") ;;
+        --event:* | --since:* | --limit:* | --locale:*) ;;
+        --channel:* | *:1:test | *:2:mute | *:2:unmute)
+            choices=$(_alertd_sections channel "$config")
+            ;;
+        *:0:) choices=$("$program" --help 2>/dev/null | sed -nE 's/^  ([a-z]+)( .*)?$/\1/p') ;;
+        *:1:preview | *:1:release) choices=$(_alertd_sections rule "$config") ;;
         esac
     fi
     # Not compgen -W, which would expand what it found in the file.

@@ -21,6 +21,9 @@ printf '%s\\n' "${COMPREPLY[@]}"
     ("-c a.conf preview ", ["low_balance"]),
     ("-c a.conf test ", ["email", "sms"]),
     ("-c a.conf mute 42 s", ["sms"]),
+    ("history --status f", ["failed"]),
+    ("-c a.conf history --channel ", ["email", "sms"]),
+    ("-c a.conf test --rule low_balance e", ["email"]),
     ("-c a.conf explain ", []),
     ("-c absent.conf test ", []),
 ])

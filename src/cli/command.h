@@ -1,0 +1,78 @@
+/* What a command is, and what it is given. Commands run on the main thread and return their exit
+ * code. */
+#pragma once
+
+#include "alertd/store/gate.h"
+#include "alertd/store/ledger.h"
+#include "alertd/store/source.h"
+
+#include <sysexits.h>
+
+enum option_name {
+    OPTION_OFFLINE,
+    OPTION_PRINT,
+    OPTION_STATUS,
+    OPTION_RULE,
+    OPTION_CHANNEL,
+    OPTION_EVENT,
+    OPTION_SINCE,
+    OPTION_LIMIT,
+    OPTION_LOCALE,
+    OPTION_REFRESH,
+    OPTION_PROMETHEUS,
+    OPTION_WAIT,
+    OPTION_JSON,
+    /* For every command: */
+    OPTION_CONFIG,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_COUNT,
+};
+
+#define TAKES(option) (1U << (option))
+
+/* What is made ready before a command runs. Each includes those before it. */
+enum need {
+    NEEDS_NOTHING,
+    NEEDS_CONFIG,
+    NEEDS_STORES,   /* made, but not yet connected */
+    NEEDS_POSTGRES, /* it answers; `ledger` is NULL if it holds none yet */
+    NEEDS_LEDGER,
+};
+
+struct invocation {
+    const struct command *command;     /* NULL only beside --help or --version */
+    const char *options[OPTION_COUNT]; /* NULL if not given; empty for a switch */
+    const char **operands;             /* ends in NULL */
+    unsigned operand_count;
+
+    struct config *config;
+    struct ledger *ledger;
+    struct source *source;
+    struct gate *gate;
+};
+
+struct command {
+    const char *name, *operands, *summary;
+    unsigned least, most; /* operands */
+    unsigned options;     /* TAKES() of each */
+    enum need needs;
+    int (*run)(const struct invocation *call);
+};
+
+extern const struct command run_command, once_command, check_command, migrate_command,
+    preview_command, test_command, explain_command, history_command, status_command, emit_command,
+    retry_command, cancel_command, reset_command, mute_command, unmute_command, release_command;
+
+/* Makes ready what the command needs, runs it and cleans up. */
+int command_run(struct invocation *call);
+
+int command_exit_code(const GError *error);
+/* Tells of the error, and returns its exit code. */
+int command_fail(const GError *error);
+
+/* Whether the ledger is there and up to date. Fails if PostgreSQL does not answer. */
+bool command_find_ledger(struct ledger *ledger, bool *is_there, GError **error);
+
+/* Who runs the command, for the ledger's record. The caller frees it. */
+char *command_user(void);

@@ -1,0 +1,33 @@
+#include "command.h"
+#include "output.h"
+
+static int migrate(const struct invocation *call)
+{
+    const struct postgres_settings *settings = &call->config->postgres;
+    g_autoptr(GError) error = NULL;
+    int version = 0;
+    if (!ledger_version(call->ledger, &version, &error))
+        return command_fail(error);
+
+    if (version == LEDGER_VERSION) {
+        say("%sThe ledger in the schema %s is up to date.",
+            call->options[OPTION_PRINT] ? "-- " : "", settings->schema);
+    } else if (call->options[OPTION_PRINT]) {
+        g_autofree char *script = ledger_migration_script(settings, version);
+        output_write(TONE_PLAIN, script);
+    } else if (ledger_migrate(call->ledger, &error)) {
+        say("%s the ledger in the schema %s.", version ? "Upgraded" : "Created", settings->schema);
+    } else {
+        return command_fail(error);
+    }
+    return EX_OK;
+}
+
+const struct command migrate_command = {
+    .name = "migrate",
+    .operands = "",
+    .summary = "Create the ledger, or bring it up to date",
+    .options = TAKES(OPTION_PRINT),
+    .needs = NEEDS_STORES,
+    .run = migrate,
+};

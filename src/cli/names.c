@@ -1,0 +1,95 @@
+#include "names.h"
+
+#include "output.h"
+
+#define ROUTE_PREFIX "route:"
+
+static void list_name(GString *list, const char *name)
+{
+    g_string_append_printf(list, "%s%s", list->len ? ", " : "", name);
+}
+
+static void complain_of_origin(const struct config *config, const char *typed, bool with_routes)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < config->rule_count; i++)
+        list_name(known, config->rules[i].name);
+    for (size_t i = 0; with_routes && i < config->route_count; i++)
+        list_name(known, config->routes[i].name);
+    complain("there is no rule %s%s; %s has %s", with_routes ? "or route " : "", typed,
+             config->path, text_or(known->str, "none"));
+}
+
+const struct rule *names_rule(const struct config *config, const char *typed)
+{
+    const struct rule *rule = config_rule(config, typed);
+    if (!rule)
+        complain_of_origin(config, typed, false);
+    return rule;
+}
+
+const struct channel *names_channel(const struct config *config, const char *typed)
+{
+    const struct channel *channel = config_channel(config, typed);
+    if (channel)
+        return channel;
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < config->channel_count; i++)
+        list_name(known, config->channels[i].name);
+    complain("there is no channel %s; %s has %s", typed, config->path, text_or(known->str, "none"));
+    return NULL;
+}
+
+const struct route *names_find_route(const struct config *config, const char *typed)
+{
+    if (g_str_has_prefix(typed, ROUTE_PREFIX))
+        typed += strlen(ROUTE_PREFIX);
+    for (size_t i = 0; i < config->route_count; i++)
+        if (g_ascii_strcasecmp(config->routes[i].name, typed) == 0)
+            return &config->routes[i];
+    return NULL;
+}
+
+const char *names_origin(const struct config *config, const char *typed)
+{
+    const struct rule *rule = config_rule(config, typed);
+    if (rule)
+        return rule->ledger_name;
+    const struct route *route = names_find_route(config, typed);
+    if (route)
+        return route->ledger_name;
+    complain_of_origin(config, typed, true);
+    return NULL;
+}
+
+const struct channel *names_channel_in_ledger(const struct config *config, const char *ledger_name)
+{
+    for (size_t i = 0; i < config->channel_count; i++)
+        if (g_strcmp0(config->channels[i].ledger_name, ledger_name) == 0)
+            return &config->channels[i];
+    return NULL;
+}
+
+const char *names_show_origin(const struct config *config, const char *ledger_name)
+{
+    for (size_t i = 0; i < config->rule_count; i++)
+        if (g_strcmp0(config->rules[i].ledger_name, ledger_name) == 0)
+            return config->rules[i].name;
+    return ledger_name;
+}
+
+const char *names_show_channel(const struct config *config, const char *ledger_name)
+{
+    const struct channel *channel = names_channel_in_ledger(config, ledger_name);
+    return channel ? channel->name : ledger_name;
+}
+
+bool names_read_scope(const struct invocation *call, const char **origin, const char **channel)
+{
+    const char *typed_origin = call->options[OPTION_RULE];
+    const char *typed_channel = call->options[OPTION_CHANNEL];
+    const struct channel *found = typed_channel ? names_channel(call->config, typed_channel) : NULL;
+    *channel = found ? found->ledger_name : NULL;
+    *origin = typed_origin ? names_origin(call->config, typed_origin) : NULL;
+    return (*origin || !typed_origin) && (*channel || !typed_channel);
+}

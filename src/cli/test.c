@@ -1,0 +1,173 @@
+/* Sends one message about a made-up account, the way a worker would. Asks no database. */
+#include "alertd/base/identifier.h"
+#include "alertd/engine/letter.h"
+#include "alertd/engine/recipient.h"
+#include "command.h"
+#include "names.h"
+#include "output.h"
+#include "report.h"
+
+#define SAMPLE_ID "sample"
+
+static const struct {
+    const char *name, *meaning;
+    int exit_code;
+} outcomes[] = {
+    [OUTCOME_ACCEPTED] = {"accepted", "Accepted", EX_OK},
+    [OUTCOME_UNKNOWN] = {"unknown", "It left, but no answer came", EX_UNAVAILABLE},
+    [OUTCOME_CHANNEL_FAULT] = {"channel_fault", "The channel does not work", EX_UNAVAILABLE},
+    [OUTCOME_TEMPORARY] = {"temporary", "Refused for now", EX_UNAVAILABLE},
+    [OUTCOME_REFUSED] = {"refused", "Refused", EX_DATAERR},
+    [OUTCOME_UNSUBSCRIBED] = {"unsubscribed", "The recipient has unsubscribed", EX_DATAERR},
+};
+
+/* For a channel that nothing uses yet. */
+static const struct rule stand_in = {.name = "test", .ledger_name = "test", .template = "test"};
+
+static bool carries(const struct channel *carrier, const struct channel *channel)
+{
+    return channel == carrier || channel->fallback == carrier;
+}
+
+/* Takes the wording of the first rule, or else route, that sends through the channel. */
+static void choose_origin(struct occasion *occasion)
+{
+    const struct config *config = occasion->config;
+    for (size_t i = 0; i < config->rule_count; i++)
+        for (size_t j = 0; j < config->rules[i].channel_count; j++)
+            if (carries(occasion->carrier, config->rules[i].channels[j].channel)) {
+                occasion->rule = &config->rules[i];
+                return;
+            }
+    for (size_t i = 0; i < config->route_count; i++)
+        for (size_t j = 0; j < config->routes[i].notify_count; j++)
+            if (carries(occasion->carrier, config->routes[i].notify[j])) {
+                occasion->route = &config->routes[i];
+                return;
+            }
+    occasion->rule = &stand_in;
+}
+
+static struct account *sample_account(const struct rule *rule, const char *locale)
+{
+    bool is_above = rule && rule->policy.when == WHEN_ABOVE;
+    const char *const names[] = {"id", "balance", "threshold", "locale"};
+    const char *const values[] = {SAMPLE_ID, is_above ? "14.50" : "4.50", "10.00", locale};
+
+    OWNED(columns) columns = columns_new(G_N_ELEMENTS(names));
+    for (int i = 0; i < columns->count; i++)
+        columns->at[i].name = g_strdup(names[i]);
+    columns->id = columns_find(columns, "id");
+    columns->balance = columns_find(columns, "balance");
+    columns->threshold = columns_find(columns, "threshold");
+    columns->at[columns->balance].kind = COLUMN_DECIMAL;
+    columns->at[columns->threshold].kind = COLUMN_DECIMAL;
+
+    g_autoptr(GByteArray) block = g_byte_array_new();
+    return account_copy(account_append(block, columns, values, true));
+}
+
+static int tell(const struct invocation *call, const struct occasion *occasion,
+                enum outcome outcome, const struct receipt *receipt)
+{
+    const struct channel *channel = occasion->carrier;
+    if (call->options[OPTION_JSON]) {
+        json_t *json = json_object();
+        put_text(json, "outcome", outcomes[outcome].name);
+        put_text(json, "reply", receipt->reply);
+        put_text(json, "key", receipt->key);
+        put_text(json, "id", occasion->id);
+        put_text(json, "to", occasion->address);
+        put_text(json, "reference", receipt->reference);
+        report_print(json);
+    } else {
+        say_in(outcome == OUTCOME_ACCEPTED ? TONE_GOOD : TONE_BAD, "%s: %s",
+               outcomes[outcome].meaning, receipt->reply);
+        if (outcome == OUTCOME_ACCEPTED)
+            say("The sample %s went to %s.", occasion->id,
+                text_or(occasion->address, channel->name));
+        else if (receipt->key)
+            say("See %s in [channel %s] at %s:%u.", receipt->key, channel->name,
+                channel->place.file, channel->place.line);
+    }
+    return outcomes[outcome].exit_code;
+}
+
+static int send_sample(const struct invocation *call, struct occasion occasion)
+{
+    static const char event_text[] = "{\"sample\":true}";
+    g_autoptr(GError) error = NULL;
+    OWNED(document) event = document_parse(event_text, strlen(event_text), NULL);
+    OWNED(account) account = sample_account(occasion.rule, call->options[OPTION_LOCALE]);
+    if (occasion.rule || occasion.route->accounts)
+        occasion.account = account;
+    if (occasion.route) {
+        occasion.event = event;
+        occasion.event_text = event_text;
+        occasion.event_type = SAMPLE_ID;
+        occasion.event_account = SAMPLE_ID;
+        occasion.is_for_customer = occasion.carrier->to_column != NULL;
+    }
+
+    OWNED(sender) sender = sender_new(call->config, occasion.carrier, &error);
+    OWNED(letter) letter = sender ? letter_compose(&occasion, &error) : NULL;
+    if (!letter)
+        return command_fail(error);
+    OWNED(connection) connection = connection_new(sender);
+    struct receipt receipt = {0};
+    show_progress("sending");
+    enum outcome outcome =
+        letter_send(letter, connection, deadline_after(occasion.carrier->timeout, NULL), &receipt);
+    return tell(call, &occasion, outcome, &receipt);
+}
+
+static int test(const struct invocation *call)
+{
+    const struct config *config = call->config;
+    const struct channel *channel = names_channel(config, call->operands[0]);
+    const char *origin = call->options[OPTION_RULE];
+    if (!channel || (origin && !names_origin(config, origin)))
+        return EX_USAGE;
+
+    wall_time now = clock_wall();
+    struct identifier id = identifier_new(now);
+    struct occasion occasion = {.config = config,
+                                .carrier = channel,
+                                .id = id.text,
+                                .created_at = now,
+                                .level = "",
+                                .is_sample = true};
+    if (origin) {
+        occasion.rule = config_rule(config, origin);
+        occasion.route = occasion.rule ? NULL : names_find_route(config, origin);
+    } else {
+        choose_origin(&occasion);
+    }
+    if (channel->medium == MEDIUM_DATA)
+        return send_sample(call, occasion);
+
+    const char *typed = text_or(call->operands[1], channel->fixed_address);
+    if (!typed) {
+        complain("test needs an ADDRESS for the channel %s", channel->name);
+        return EX_USAGE;
+    }
+    g_autoptr(GError) error = NULL;
+    g_autofree char *address = recipient_clean(channel, typed, NULL, &error);
+    occasion.address = address;
+    if (address)
+        return send_sample(call, occasion);
+    struct receipt receipt = {0};
+    receipt_set(&receipt, OUTCOME_REFUSED, NULL, "cannot read the address: %s", error->message);
+    return tell(call, &occasion, OUTCOME_REFUSED, &receipt);
+}
+
+const struct command test_command = {
+    .name = "test",
+    .operands = "CHANNEL [ADDRESS]",
+    .summary = "Send one real sample message, and show the answer",
+    .least = 1,
+    .most = 2,
+    .options = TAKES(OPTION_RULE) | TAKES(OPTION_LOCALE) | TAKES(OPTION_JSON),
+    .needs = NEEDS_CONFIG,
+    .run = test,
+};
