@@ -105,7 +105,6 @@ static int send_sample(const struct invocation *call, struct occasion occasion)
         occasion.event = event;
         occasion.event_text = event_text;
         occasion.event_type = SAMPLE_ID;
-        occasion.event_account = SAMPLE_ID;
         occasion.is_for_customer = occasion.carrier->to_column != NULL;
     }
 
