@@ -105,6 +105,9 @@ static void feed(struct pool *pool, struct order *order)
     pool->full_until = MAX(pool->full_until, haul.allowance.full_until);
     pool->has_news |= haul.next_in == 0;
     pool->next_due = clock_now() + haul.next_in;
+    /* A single run ends on an empty claim that began after its last quick retry was due. */
+    if (began < pool->quick_until)
+        pool->next_due = MIN(pool->next_due, pool->quick_until);
     if (haul.next_in > 0)
         pool->claimed_at = began;
     if (haul.jobs)

@@ -37,6 +37,14 @@ def test_a_temporary_fault_is_retried_under_the_same_id(site):
     assert {line["id"] for line in run.events("send")} == {site.mail.messages[0].delivery}
 
 
+def test_a_single_run_ends_with_its_last_retry_and_waits_out_no_lease(site):
+    site.configure({"channel email": {"timeout": "10m"}})
+    for _ in range(3):
+        answer(site, "rcpt", LATER)
+        assert statuses(site.run("once")) == ["retry", "sent"]
+        site.add()
+
+
 def test_slow_retries_follow_the_quick_ones_and_survive_a_restart(site):
     answer(site, "rcpt", *[LATER] * 4)
 
