@@ -1,6 +1,7 @@
 #include "dossier.h"
 
 #include "alertd/base/outage.h"
+#include "alertd/core/amount.h"
 #include "alertd/engine/fit.h"
 #include "alertd/engine/subject.h"
 #include "lookup.h"
@@ -11,6 +12,12 @@
 static const char *keep(struct dossier *dossier, const char *text)
 {
     return text ? g_string_chunk_insert(dossier->text, text) : NULL;
+}
+
+static const char *keep_amount(struct dossier *dossier, const char *amount)
+{
+    g_autofree char *tidy = amount_is_valid(amount) ? amount_tidy(amount) : NULL;
+    return keep(dossier, text_or(tidy, amount));
 }
 
 static const struct delivery_report *
@@ -110,6 +117,8 @@ static bool examine_rule(const struct invocation *call, struct dossier *dossier,
         !finding->account)
         return true;
 
+    finding->balance = keep_amount(dossier, account_get(finding->account, "balance"));
+    finding->threshold = keep_amount(dossier, account_get(finding->account, "threshold"));
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     fit_rule(call->config, rule, finding->account->columns, finding->notes, warnings);
     if (finding->account->is_due && !account_flaw(finding->account))

@@ -17,8 +17,9 @@ struct channel_finding {
 struct rule_finding {
     const struct rule *rule;
     wall_time scanned_at;
-    GError *failure;                  /* of its query, or NULL */
-    struct account *account;          /* NULL if the query omits it */
+    GError *failure;         /* of its query, or NULL */
+    struct account *account; /* NULL if the query omits it */
+    const char *balance, *threshold;
     const char *level;                /* empty for none */
     struct channel_finding *channels; /* one for each of the rule's; judged if there is a row */
     GPtrArray *notes;

@@ -100,9 +100,8 @@ static void print_rule(const struct dossier *dossier, const struct rule_finding 
     else if (!account)
         say_heading("%s: its query omits this account", name);
     else
-        say_heading("%s: balance %s, threshold %s: %s%s%s", name,
-                    text_or(account_get(account, "balance"), "NULL"),
-                    text_or(account_get(account, "threshold"), "NULL"),
+        say_heading("%s: balance %s, threshold %s: %s%s%s", name, text_or(finding->balance, "NULL"),
+                    text_or(finding->threshold, "NULL"),
                     text_or(account_flaw(account), account->is_due ? "due" : "not due"),
                     *finding->level ? ", at the level " : "", finding->level);
     print_channels(dossier, finding);
@@ -172,12 +171,11 @@ static void put_channel(json_t *json, const struct dossier *dossier,
 static void put_rule(json_t *json, const struct dossier *dossier,
                      const struct rule_finding *finding)
 {
-    const struct account *account = finding->account;
     put_text(json, "rule", finding->rule->name);
     put_text(json, "state", state_of(finding));
     put_text(json, "failure", finding->failure ? finding->failure->message : NULL);
-    put_text(json, "balance", account ? account_get(account, "balance") : NULL);
-    put_text(json, "threshold", account ? account_get(account, "threshold") : NULL);
+    put_text(json, "balance", finding->balance);
+    put_text(json, "threshold", finding->threshold);
     put_text(json, "level", finding->level);
     put_time(json, "scanned_at", finding->scanned_at);
     put_lines(json, "notes", finding->notes);

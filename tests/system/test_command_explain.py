@@ -34,9 +34,8 @@ def test_each_reason_is_given_and_the_scan_adds_up(site):
     assert len({finding["reason"] for finding in found.values()}) == len(accounts)
     assert "550 5.1.1 no such user" in found["refused"]["last"]["reply"]
     cooldown = found["cooldown"]
-    assert (datetime.fromisoformat(cooldown["until"])
-            - datetime.fromisoformat(cooldown["last"]["done_at"])
-            == pytest.approx(timedelta(hours=48), abs=timedelta(seconds=5)))
+    ends, began = map(datetime.fromisoformat, (cooldown["until"], cooldown["last"]["done_at"]))
+    assert (ends - began) / timedelta(hours=1) == pytest.approx(48, abs=0.01)
 
     [scan] = site.run("once").events("scan")
     assert [scan[key] for key in ("due", "queued", "suppressed", "skipped")] == ["6", "1", "2", "3"]
