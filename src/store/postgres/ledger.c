@@ -116,7 +116,8 @@ bool ledger_version(struct ledger *ledger, int *version, GError **error)
     const char *schema = ledger->settings->schema;
     g_autofree char *look =
         g_strdup_printf("SELECT floor(date_part('epoch', clock_timestamp()) * 1000)::bigint,"
-                        " to_regclass('\"%s\".migration') IS NOT NULL",
+                        " EXISTS (SELECT FROM pg_tables"
+                        " WHERE schemaname = '%s' AND tablename = 'migration')",
                         schema);
     g_autoptr(PGresult) found = run(ledger, look, NULL, error);
     if (!found)
