@@ -42,7 +42,7 @@ static int reset(const struct invocation *call)
                  error->message);
         return EX_UNAVAILABLE;
     }
-    say("Account %s is reset. If it is due, the next scan alerts it.", account);
+    say("Account %s is reset; alertd explain tells what the next scan will do.", account);
     return EX_OK;
 }
 

@@ -153,3 +153,11 @@ def test_release_admits_one_scan_of_a_brake_that_holds(site):
     site.add_many(2)
     site.run("once", expect=75)
     assert len(site.mail.messages) == 2 and actions(site) == [("release", None, "low_balance")]
+
+
+def test_retry_overrules_on_unknown_skip(site):
+    site.configure({"channel email": {"on_unknown": "skip"}})
+    delivery = attempt(site, "dot", "hang up", 0)
+    assert "may have arrived" in site.run("retry", delivery).stdout
+    site.run("once")
+    assert [message.delivery for message in site.mail.messages] == [delivery]

@@ -130,3 +130,11 @@ def test_refresh_asks_until_the_answer_is_final(site):
     assert refresh(lambda request: Reply(200, {"status": "failed", "detail": "no stock"})) == (
         1, ["failed"] + ["delivered"] * 4)
     assert "remote: failed (no stock)" in site.run("history", 5).stdout
+
+
+def test_a_rare_channel_is_found_beyond_the_first_stretch(site):
+    fill(site, 100_003)
+    site.sql("UPDATE alertd.delivery SET channel = 'email'"
+             " WHERE account IN ('1', '2', '3', '4', '100003') AND account <> ''")
+    rows = history(site, "--channel", "email")
+    assert [row["account"] for row in rows] == ["100003", "4", "3", "2", "1"]

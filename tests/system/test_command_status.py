@@ -1,7 +1,9 @@
 """alertd status."""
 
+import re
 import subprocess
 
+from harness.package import TOP
 from harness.waiting import wait_until
 
 
@@ -11,7 +13,6 @@ def status(site, expect):
 
 def metrics(site, expect):
     text = site.run("status", "--prometheus", expect=expect).stdout
-    subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
     samples = [line.split() for line in text.splitlines() if not line.startswith("#")]
     return {name.removeprefix("alertd_"): float(value) for name, value in samples}
 
@@ -85,3 +86,16 @@ def test_services_that_do_not_answer(site):
     site.configure({"postgres": {"url": "host=/nonexistent"}})
     assert metrics(site, 69) == {"healthy": 0, 'service_up{service="postgres"}': 0,
                                  'service_up{service="redis"}': 0}
+
+
+def test_promtool_accepts_the_metrics(site):
+    site.add()
+    site.run("once")
+    text = site.run("status", "--prometheus").stdout
+    subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
+
+
+def test_the_manual_lists_every_metric(site):
+    site.run("once")
+    listed = re.findall(r"^\| `alertd_(\w+)`", (TOP / "docs/commands.md").read_text(), re.M)
+    assert {name.partition("{")[0] for name in metrics(site, 0)} == set(listed)
