@@ -1,0 +1,105 @@
+"""What a customer reads: the language, the level's words, and the length of an SMS."""
+
+import re
+
+ENGLISH = "Example Billing: Your balance is low: 5. Please top up to keep your service running."
+CHINESE = "【Example Billing】您的账户余额为 5，为避免影响使用，请及时充值。"
+
+
+def by_account(site):
+    """Each account's mail and SMS."""
+    texts = {int(request.json["to"][-7:]): request.json["text"] for request in site.web.requests}
+    mails = {int(re.sub(r"\D", "", each.recipient)): each for each in site.mail.messages}
+    return {id: (mail, texts.get(id)) for id, mail in mails.items()}
+
+
+def test_the_built_in_text_is_chinese_for_zh_and_otherwise_english(site):
+    chinese = [site.add(locale=locale) for locale in ("zh", "zh-CN", "zh_cn", " zh_TW.UTF-8")]
+    english = [site.add(locale=locale) for locale in (None, "", "en-GB", "de", "zha", "中文?")]
+
+    site.run("once")
+
+    got = by_account(site)
+    for ids, subject, greeting, language, sms in [
+            (chinese, "余额不足提醒：当前余额 5", "User {}，您好：", "zh-Hans", CHINESE),
+            (english, "Your balance is low: 5", "Hello User {},", "en", ENGLISH)]:
+        for id in ids:
+            mail, text = got[id]
+            assert (mail.subject, text) == (subject, sms)
+            assert mail.text.startswith(greeting.format(id)) and greeting.format(id) in mail.html
+            assert f'<html lang="{language}">' in mail.html
+
+
+def test_the_built_in_text_uses_the_optional_columns_as_text(site):
+    site.add(name="<b>Ann</b> {{id}}", balance="-4.5000")
+
+    site.run("once", overrides={"rule low_balance": {"query": """
+        SELECT *, '$' AS currency, 'https://pay.example.com/?a=1&b=2' AS top_up_url
+        FROM accounts"""}})
+
+    mail, sms = by_account(site)[1]
+    assert mail.subject == "Your balance is low: -$4.50"
+    assert "Hello <b>Ann</b> {{id}}," in mail.text
+    assert "Hello &lt;b&gt;Ann&lt;/b&gt; {{id}}," in mail.html
+    assert 'href="https://pay.example.com/?a=1&amp;b=2"' in mail.html
+    assert sms.endswith("Please top up: https://pay.example.com/?a=1&b=2")
+
+
+def test_each_key_falls_back_on_its_own(site):
+    expected = {
+        "zh_CN": ("mainland", "chinese", CHINESE),
+        "zh-Hans-CN": ("chinese", "chinese", CHINESE),
+        "zh-TW": ("chinese", "chinese", CHINESE),
+        "pt-BR": ("any", "any", "brazilian"),
+        "pt": ("any", "any", ENGLISH),
+        None: ("any", "any", ENGLISH),
+    }
+    locales = {site.add(locale=locale): locale for locale in expected}
+
+    site.run("once", overrides={
+        "template low_balance zh": {"subject": "chinese", "text": "chinese"},
+        "template low_balance": {"subject": "any", "text": "any"},
+        "template low_balance zh-CN": {"subject": "mainland"},
+        "template low_balance pt_br": {"sms": "brazilian"}})
+
+    assert {locales[id]: (mail.subject, mail.text, sms)
+            for id, (mail, sms) in by_account(site).items()} == expected
+    assert not any(mail.html for mail in site.mail.messages), "it would hide the operator's text"
+
+
+def test_a_levels_words_come_before_the_rules(site):
+    expected = {
+        (5, None): ("low", "low"),
+        (5, "zh"): ("不足", "不足"),
+        (0, None): ("empty", "empty"),
+        (0, "zh"): ("用尽", "empty"),
+        (2, "zh"): ("不足", "不足"),
+    }
+    rows = {site.add(balance=row[0], locale=row[1]): row for row in expected}
+
+    site.run("once", overrides={
+        "rule low_balance": {"level.urgent": "25%", "level.empty": 0},
+        "template low_balance": {"subject": "low", "sms": "low"},
+        "template low_balance zh": {"subject": "不足", "sms": "不足"},
+        "template low_balance.empty": {"subject": "empty", "sms": "empty"},
+        "template low_balance.empty zh": {"subject": "用尽"}})
+
+    assert {rows[id]: (mail.subject, sms)
+            for id, (mail, sms) in by_account(site).items()} == expected
+
+
+def test_too_long_an_sms_is_refused_and_never_cut(site):
+    fitting = ["a" * 306, "€" * 152, "余" * 134, "😀" * 66]
+    for text in fitting:
+        site.add(name=text)
+    too_long = [site.add(name=text + text[0]) for text in fitting]
+
+    run = site.run("once", overrides={"channel sms": {"max_segments": 2},
+                                      "template low_balance": {"sms": "{{name}}"}})
+
+    assert sorted(request.json["text"] for request in site.web.requests) == fitting
+    for id in too_long:
+        [line] = run.events("send", channel="sms", account=id)
+        assert (line["status"], line["reply"]) == (
+            "failed", "the text needs 3 segments, and max_segments is 2")
+    assert len(site.mail.messages) == 8
