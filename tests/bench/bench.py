@@ -1,0 +1,43 @@
+"""Runs each work several times, and prints the median and the range of each figure."""
+
+import argparse
+import math
+import os
+import statistics
+
+import limits
+import races
+from rig import Rig
+
+WORKS = {work.__name__: work for work in (
+    races.mail, races.bulk, races.http, races.rescan, limits.slow, limits.daemons, limits.events,
+    limits.latency, limits.idle, limits.history, limits.scale)}
+
+
+def show(figure: float) -> str:
+    """To three significant digits."""
+    decimals = 2 - math.floor(math.log10(abs(figure) or 1))
+    return f"{round(figure, decimals):,.{max(decimals, 0)}f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("tests/bench/run", description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("works", nargs="*", metavar="WORK", help=", ".join(WORKS))
+    options = parser.parse_args()
+    if unknown := set(options.works) - set(WORKS):
+        parser.error(f"no such work: {', '.join(unknown)}")
+
+    print(f"{os.cpu_count()} cores; median (range) of {options.rounds} rounds")
+    with Rig() as rig:
+        for name in options.works or WORKS:
+            print(f"\n{name}: {WORKS[name].__doc__}", flush=True)
+            rounds = [WORKS[name](rig) for _ in range(options.rounds)]
+            for label in rounds[0]:
+                figures = [each[label] for each in rounds]
+                print(f"  {label:<32}{show(statistics.median(figures)):>8}"
+                      f"  ({show(min(figures))} to {show(max(figures))})", flush=True)
+
+
+if __name__ == "__main__":
+    main()
