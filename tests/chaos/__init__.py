@@ -1,0 +1,1 @@
+"""The chaos test. docs/reliability.md describes its method."""

@@ -1,0 +1,105 @@
+"""The operator's application: it moves balances and pushes events, through every outage."""
+
+import itertools
+import json
+import threading
+import time
+from random import Random
+from typing import Callable, Iterator
+
+import psycopg2
+import redis
+
+from harness.site import Site
+from harness.waiting import wait_until
+
+from . import terms
+from .history import History, Move
+
+TICK = 0.2
+EVENT_LIST = "alertd:events"
+
+_UPSERT = """
+INSERT INTO accounts (id, name, email, phone, balance, threshold)
+SELECT id, rule, 'user' || id || '@example.com', '+1555' || to_char(id, 'FM0000000'), balance, 0
+FROM unnest(%s, %s, %s) move(id, rule, balance)
+ON CONFLICT (id) DO UPDATE SET balance = excluded.balance
+"""
+
+
+def persist(action: Callable[[], object]) -> None:
+    """Repeats what is safe to repeat until its server has said yes."""
+    def attempt() -> bool:
+        try:
+            action()
+        except (psycopg2.OperationalError, psycopg2.InterfaceError, redis.RedisError):
+            return False
+        return True
+    wait_until(attempt, "a server to come back")
+
+
+class Customers:
+    """Causes about `rate` deliveries a second: half under `often`, the rest in equal shares."""
+
+    def __init__(self, site: Site, history: History, seed: int, rate: float) -> None:
+        self._site, self._history, self._seed = site, history, seed
+        self._regulars = range(1, 2 + round(rate * (terms.COOLDOWNS["often"] + terms.INTERVAL) * 0.4))
+        self._per_tick = rate * TICK / 8
+        self._connection = site.database.connect()
+        self._ticks = self._moves()
+        self._commit(next(self._ticks))
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def move_balances(self, calm: threading.Event) -> None:
+        while not calm.wait(TICK):
+            self._commit(next(self._ticks))
+
+    def push_events(self, calm: threading.Event) -> None:
+        random = Random(f"{self._seed} events")
+        numbers = itertools.count(1)
+        while not calm.wait(TICK):
+            events = list(itertools.islice(numbers, self._share(random)))
+            texts = [json.dumps({"type": "charge", "id": event,
+                                 "account": random.choice(self._regulars)}) for event in events]
+            # Producers repeat themselves too.
+            texts += [text for text in texts if random.random() < 0.1]
+            if texts:
+                persist(lambda: self._site.redis.client.lpush(EVENT_LIST, *texts))
+            self._history.events.update(events)
+
+    def _share(self, random: Random) -> int:
+        return int(self._per_tick + random.random())
+
+    def _moves(self) -> Iterator[list[Move]]:
+        """Each account moves every few seconds: regulars for good, newcomers for their first 20."""
+        random = Random(f"{self._seed} balances")
+        amounts = itertools.count(1)
+
+        def moves(rule: str, accounts: range, share: float) -> list[Move]:
+            return [Move(rule, account, next(amounts) * random.choice((-1, -1, 1)))
+                    for account in accounts if random.random() < share]
+
+        yield moves("often", self._regulars, 1)
+        first = end = self._regulars.stop
+        while True:
+            recent = range(max(first, end - round(self._per_tick * 20 / TICK)), end)
+            new = range(end, end + self._share(random))
+            end = new.stop
+            yield (moves("often", self._regulars, TICK / 5) + moves("rarely", recent, TICK / 5)
+                   + moves("rarely", new, 1))
+
+    def _commit(self, moves: list[Move]) -> None:
+        def upsert() -> None:
+            if self._connection.closed:
+                self._connection = self._site.database.connect()
+            with self._connection.cursor() as cursor:
+                cursor.execute(_UPSERT, [[move.account for move in moves],
+                                         [move.rule for move in moves],
+                                         [move.balance for move in moves]])
+        if moves:
+            persist(upsert)
+        for move in moves:
+            move.committed = time.time()
+        self._history.moves += moves

@@ -1,0 +1,143 @@
+"""The storm. Each daemon, server and receiver has a lane of faults of its own, so they overlap."""
+
+import threading
+import time
+from collections import Counter
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from random import Random
+from typing import Callable, Iterator
+
+from harness.postgres import Postgres
+from harness.redis import Redis
+from harness.server import Server
+
+from . import terms
+from .customers import EVENT_LIST
+from .history import History
+from .member import Member
+from .receivers import Mischief, Receiver
+
+Seconds = tuple[float, float]  # the least and the most
+# About what all lanes together make in a second.
+PACE = 2.2
+
+
+@dataclass
+class Fault:
+    name: str
+    # Holds the fault for as long as it is entered. Gives False if it met nothing to harm.
+    hold: Callable[[Random], AbstractContextManager[bool | None]]
+    lasts: Seconds = (0, 0)
+
+
+@dataclass
+class Lane:
+    target: str
+    rests: Seconds
+    deck: list[Fault]
+    opening: Fault | None = None  # so that even a short run has it
+    aim: Callable[[], None] = lambda: None
+
+    def schedule(self, seed: int) -> Iterator[tuple[float, Fault, float, Random]]:
+        """The rest before each fault, its length, and the source of its details."""
+        random = Random(f"{seed} {self.target}")
+        hand = [self.opening] if self.opening else []
+        rest = random.uniform(1, 2)
+        while True:
+            for fault in hand + random.sample(self.deck, len(self.deck)):
+                yield rest, fault, random.uniform(*fault.lasts), Random(random.random())
+                rest = random.uniform(*self.rests)
+            hand = []
+
+    def run(self, seed: int, calm: threading.Event, tally: Counter[str]) -> None:
+        for rest, fault, length, details in self.schedule(seed):
+            if calm.wait(rest):
+                return
+            self.aim()
+            with fault.hold(details) as has_struck:
+                if has_struck is not False:
+                    tally[fault.name] += 1
+                    time.sleep(length)
+
+
+def daemon_lane(member: Member) -> Lane:
+    kill = Fault("daemon killed", lambda _: member.killed(), (0, 1))
+    freeze = Fault("daemon frozen", lambda _: member.frozen(), (0.2, 8))
+    long_freeze = Fault("daemon frozen beyond its lease", lambda _: member.frozen(),
+                        (terms.LEASE + 0.5, terms.LEASE + 5))
+    reload = Fault("daemon reloaded",
+                   lambda random: member.reloaded(random.randint(1, terms.MOST_WORKERS)))
+    bad_reload = Fault("daemon reloaded with a bad file", lambda _: member.reloaded(0))
+    stop = Fault("daemon restarted", lambda _: member.stopped())
+    deck = [kill, kill, kill, freeze, freeze, long_freeze, reload, reload, bad_reload, stop]
+    opening = dict(zip(terms.DAEMONS, (long_freeze, kill, reload)))[member.name]
+    return Lane(member.name, (1, 5), deck, opening, member.await_a_send)
+
+
+@contextmanager
+def _down(server: Server, end: Callable[[], None]) -> Iterator[None]:
+    end()
+    yield
+    server.start()
+
+
+def postgres_lane(postgres: Postgres) -> Lane:
+    crash = Fault("PostgreSQL crashed", lambda _: _down(postgres, postgres.crash), (0, 1))
+    return Lane("postgres", (5, 11), [
+        crash, crash, crash, crash, crash, crash,
+        Fault("PostgreSQL restarted", lambda _: _down(postgres, postgres.stop), (0, 1)),
+        Fault("PostgreSQL down for long", lambda _: _down(postgres, postgres.crash), (6, 15)),
+        *[Fault("PostgreSQL frozen", lambda _: postgres.frozen(), (0.5, 3))] * 3,
+        Fault("PostgreSQL frozen for long", lambda _: postgres.frozen(), (6, 12)),
+    ], crash)
+
+
+# Returns the ids of the events that go with it, queued or in a daemon's batch.
+_WIPE = """
+local ids = {}
+for _, key in ipairs(redis.call('KEYS', ARGV[1] .. '*')) do
+    if key == ARGV[1] or key:find(':batch:') then
+        for _, event in ipairs(redis.call('LRANGE', key, 0, -1)) do
+            ids[#ids + 1] = cjson.decode(event).id
+        end
+    end
+end
+redis.call('FLUSHALL')
+return ids
+"""
+
+
+def redis_lane(redis: Redis, history: History) -> Lane:
+    @contextmanager
+    def wiped(_: Random) -> Iterator[None]:
+        history.wiped_events.update(redis.command("EVAL", _WIPE, 0, EVENT_LIST))
+        yield
+
+    @contextmanager
+    def read_only(_: Random) -> Iterator[None]:
+        redis.command("CONFIG", "SET", "min-replicas-to-write", 1)
+        yield
+        redis.command("CONFIG", "SET", "min-replicas-to-write", 0)
+
+    wipe = Fault("Redis wiped", wiped)
+    crash = Fault("Redis crashed", lambda _: _down(redis, redis.crash), (0, 1.5))
+    return Lane("redis", (1, 5), [
+        wipe, wipe, crash, crash,
+        Fault("Redis frozen", lambda _: redis.frozen(), (0.5, 3)),
+        Fault("Redis read-only", read_only, (0.5, 2)),
+    ], wipe)
+
+
+def receiver_lane(receiver: Receiver) -> Lane:
+    @contextmanager
+    def misbehaving(step: str, manner: str, random: Random) -> Iterator[bool]:
+        mischief = Mischief(step, manner, random.choice((0.2, 1)), random)
+        with receiver.misbehaving(mischief):
+            yield mischief.struck.wait(2)
+
+    kind = "mail" if terms.CHANNELS[receiver.name].type == "smtp" else "HTTP"
+    return Lane(receiver.name, (0.5, 2.5), [
+        Fault(f"{kind} {step}: {manner}", partial(misbehaving, step, manner), (0.1, 1.2))
+        for step, manner in receiver.MISCHIEFS])

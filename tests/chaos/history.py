@@ -1,0 +1,74 @@
+"""What happened in a run, as the checker is told it. Times are those of time.time()."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+
+
+@dataclass(slots=True)
+class Move:
+    """A new balance, which no other move has. The threshold is 0."""
+
+    rule: str
+    account: int
+    balance: int
+    committed: float = 0  # when that was known; the commit itself was no later
+
+    @property
+    def is_due(self) -> bool:
+        return self.balance <= 0
+
+
+class Answer(Enum):
+    ACCEPTED = "accepted"  # whether or not the daemon heard so
+    REFUSED = "refused"  # for good
+    POSTPONED = "postponed"
+
+
+@dataclass(slots=True)
+class Arrival:
+    """A whole message at a receiver: an alert with its balance, or else an event's."""
+
+    time: float  # before it was answered
+    answer: Answer
+    receiver: str
+    channel: str  # the one that the receiver serves, perhaps as its fallback
+    daemon: str
+    delivery: str
+    account: int
+    balance: int | None = None
+    event: int | None = None
+
+
+@dataclass(slots=True)
+class Entry:
+    """What the ledger says of a delivery at the end."""
+
+    account: int
+    channel: str
+    event: int | None
+    status: str
+    done_at: float | None
+    unknowns: int = 0
+    lapses: int = 0
+
+    @property
+    def doubts(self) -> int:
+        return self.unknowns + self.lapses
+
+
+@dataclass
+class Freeze:
+    daemon: str
+    began: float
+    ended: float
+
+
+@dataclass
+class History:
+    moves: list[Move] = field(default_factory=list)
+    events: set[int] = field(default_factory=set)  # those that Redis took
+    wiped_events: set[int] = field(default_factory=set)  # those in Redis at a wipe
+    arrivals: list[Arrival] = field(default_factory=list)
+    freezes: list[Freeze] = field(default_factory=list)
+    ledger: dict[str, Entry] = field(default_factory=dict)
+    settled_at: float = 0  # after this, with no fault or move, each rule had a whole scan

@@ -1,0 +1,157 @@
+"""Mail servers and gateways that write down each whole message, and misbehave when told to."""
+
+import re
+import threading
+import time
+from abc import ABC, abstractmethod
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from random import Random
+from typing import Iterator
+
+from harness import smtp, web
+from harness.certificates import Certificate
+
+from . import terms
+from .history import Answer, Arrival, History
+
+LOGIN = {"alerts": "secret"}
+# A provider's time to answer, which keeps some sends in flight at any moment.
+LATENCY = 0.005
+
+_TEXT = re.compile(rb"(balance|event):(-?\d+)\S* by:(\w+)")
+
+
+@dataclass
+class Mischief:
+    step: str
+    manner: str
+    share: float  # of the requests that reach the step
+    random: Random
+    struck: threading.Event = field(default_factory=threading.Event)
+
+
+class Receiver(ABC):
+    MISCHIEFS: list[tuple[str, str]]
+    server: smtp.SmtpServer | web.WebServer
+
+    def __init__(self, name: str, history: History, busy: dict[str, threading.Event]) -> None:
+        """Sets `busy[daemon]` whenever that daemon is waiting for an answer."""
+        self.name = name
+        self._channel = next((owner for owner, channel in terms.CHANNELS.items()
+                              if channel.fallback == name), name)
+        self._history, self._busy = history, busy
+        self._mischief: Mischief | None = None
+
+    @contextmanager
+    def misbehaving(self, mischief: Mischief) -> Iterator[None]:
+        if mischief.step == "connect":
+            self.server.stop()
+            mischief.struck.set()
+        self._mischief = mischief
+        self._provoke(mischief.step)
+        try:
+            yield
+        finally:
+            self._mischief = None
+            self.server.start()
+
+    @abstractmethod
+    def _provoke(self, step: str) -> None:
+        """Makes the step come up soon."""
+
+    def _manner_at(self, step: str) -> str | None:
+        mischief = self._mischief
+        if not mischief or mischief.step != step or mischief.random.random() >= mischief.share:
+            return None
+        mischief.struck.set()
+        return mischief.manner
+
+    def _note(self, at: float, answer: Answer, delivery: str, account: int, text: bytes) -> None:
+        found = _TEXT.search(text)
+        assert found, f"{self.name} got {text!r}"
+        arrival = Arrival(at, answer, self.name, self._channel, found[3].decode(), delivery, account)
+        setattr(arrival, found[1].decode(), int(found[2]))
+        self._history.arrivals.append(arrival)
+        self._busy[arrival.daemon].set()
+        time.sleep(LATENCY)
+
+
+def _stall() -> None:
+    time.sleep(terms.TIMEOUT * 1.5)
+
+
+class MailServer(Receiver):
+    REPLIES = {
+        "postpone": "451 4.3.0 try later",
+        "deny": "554 5.7.1 access denied",
+        "refuse": "554 5.6.0 content refused",
+        "hang up": smtp.HANG_UP,
+    }
+    MISCHIEFS = [("connect", "refuse"), ("dot", "refuse"), ("dot", "postpone"),
+                 *((step, manner) for step in smtp.STEPS for manner in ("stall", "hang up")),
+                 *((step, manner) for step in smtp.STEPS[:-1] for manner in ("postpone", "deny"))]
+    server: smtp.SmtpServer
+
+    def __init__(self, name: str, history: History, busy: dict[str, threading.Event],
+                 certificate: Certificate) -> None:
+        super().__init__(name, history, busy)
+        self.server = smtp.SmtpServer(script=self._script, tls="starttls", users=LOGIN,
+                                      certificate=certificate.cert_file, key=certificate.key_file)
+
+    def _provoke(self, step: str) -> None:
+        if step in smtp.STEPS[:smtp.STEPS.index("mail")]:
+            self.server.hang_up()
+
+    def _script(self, step: str, session: smtp.Session) -> str | None:
+        manner = self._manner_at(step)
+        if step == "dot" and (message := session.message):
+            answer = {None: Answer.ACCEPTED, "refuse": Answer.REFUSED}.get(manner, Answer.POSTPONED)
+            account = int(message.recipient.removeprefix("user").partition("@")[0])
+            self._note(message.time, answer, message.delivery, account, message.raw)
+        if manner == "stall":
+            _stall()
+            manner = "hang up"
+        return self.REPLIES[manner] if manner else None
+
+
+class Gateway(Receiver):
+    """Its steps are to read the request, to take the message, and to say so."""
+
+    REPLIES: dict[str, web.Reply | web.Raw] = {
+        "postpone": web.Reply(409),
+        "deny": web.Reply(401),
+        "fail": web.Reply(503),
+        "throttle": web.Reply(429, headers={"Retry-After": "1"}),
+        "hang up": web.HANG_UP,
+        "break off": web.Raw([b"HTTP/1.1 2"]),
+    }
+    MISCHIEFS = [("connect", "refuse"), ("read", "hang up"), ("read", "stall"),
+                 *(("take", manner) for manner in ("stall", *REPLIES)),
+                 *(("answer", manner) for manner in ("stall", "hang up", "break off"))]
+    server: web.WebServer
+
+    def __init__(self, name: str, history: History, busy: dict[str, threading.Event]) -> None:
+        super().__init__(name, history, busy)
+        self.server = web.WebServer(self._script)
+        self.server.will_read = self._will_read
+
+    def _provoke(self, step: str) -> None:
+        """Every request passes every step."""
+
+    def _will_read(self) -> bool:
+        manner = self._manner_at("read")
+        if manner == "stall":
+            _stall()
+        return manner is None
+
+    def _script(self, request: web.Request) -> web.Reply | web.Raw | None:
+        manner = self._manner_at("take")
+        fields = request.json
+        self._note(request.time, Answer.POSTPONED if manner else Answer.ACCEPTED, fields["id"],
+                   int(fields["to"].removeprefix("+1555")), request.body)
+        manner = manner or self._manner_at("answer")
+        if manner == "stall":
+            _stall()
+            manner = "hang up"
+        return self.REPLIES[manner] if manner else None

@@ -1,0 +1,134 @@
+"""Short runs of the chaos test, and proof that its checker can fail. See docs/reliability.md."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.append(str(Path(__file__).parents[1]))
+
+from chaos.checker import COUNTS, check  # noqa: E402
+from chaos.history import Answer, Arrival, Entry, Freeze, History, Move  # noqa: E402
+from chaos.report import report  # noqa: E402
+from chaos.trial import Plan, run  # noqa: E402
+
+
+def play(plan, postgres):
+    outcome = run(plan, postgres)
+    counts = check(outcome.history)
+    print(report(outcome, counts))
+    return outcome, counts
+
+
+def raised(counts):
+    return {name for name, count in counts.items() if count.violations}
+
+
+@pytest.mark.own_postgres
+def test_no_promise_is_broken_in_a_storm(postgres):
+    outcome, counts = play(Plan(seed=1, faults=24, deliveries=1000), postgres)
+
+    assert raised(counts) == set()
+    assert {"daemon killed", "daemon frozen beyond its lease", "daemon reloaded", "Redis wiped",
+            "PostgreSQL crashed"} <= set(outcome.faults)
+    assert all(count.chances.total() > 0 for count in counts.values())
+
+
+@pytest.mark.threads
+def test_no_promise_is_broken_by_failing_peers(postgres):
+    plan = Plan(seed=2, faults=10, deliveries=300, targets=("redis", "receivers"))
+    assert raised(play(plan, postgres)[1]) == set()
+
+
+@pytest.mark.parametrize("count", COUNTS)
+def test_a_daemon_that_is_broken_on_purpose_raises_its_count(postgres, count):
+    targets = ("redis",) if count == "cooldowns" else ()
+    plan = Plan(seed=3, faults=3 * len(targets), deliveries=100, targets=targets, sabotage=count)
+
+    counts = play(plan, postgres)[1]
+
+    assert raised(counts) == {count}
+    if count == "missed":
+        assert {it.what.split()[0] for it in counts[count].violations} == {"due,", "event"}
+
+
+# The checker's tolerances, each from both sides. Account 1 has a cooldown of 4 s.
+
+def alert(time, id="a", balance=-1, answer=Answer.ACCEPTED, channel="email", receiver=None):
+    return Arrival(time, answer, receiver or channel, channel, "d1", id, 1, balance)
+
+
+def entry(status="sent", done_at=10, channel="email", event=None, **doubts):
+    return Entry(1, channel, event, status, done_at, **doubts)
+
+
+def violations(count, arrivals, ledger, moves=((0, -1),), **history):
+    moves = [Move("often", 1, balance, time) for time, balance in moves]
+    return len(check(History(moves, arrivals=arrivals, ledger=ledger, **history))[count].violations)
+
+
+@pytest.mark.parametrize("email, settled_at, expected", [
+    (entry(), 14, 2),  # owed, and sent by the ledger's word alone
+    (entry("unknown", unknowns=2), 14, 0),
+    (entry("unknown", unknowns=1), 14, 1),
+    (entry("cancelled"), 14, 1),
+    (entry("unknown", unknowns=2), 15.1, 2),
+])
+def test_only_a_final_unknown_stands_in_for_an_alert(email, settled_at, expected):
+    ledger = {"a": email, "b": entry("unknown", channel="sms", unknowns=1)}
+    assert violations("missed", [], ledger, settled_at=settled_at) == expected
+
+
+@pytest.mark.parametrize("wiped, ledger, expected", [
+    (set(), {}, 2),
+    ({7}, {}, 0),
+    ({7}, {"a": entry("queued", None, "hook", event=7)}, 2),
+])
+def test_an_event_may_be_lost_only_in_a_wipe_before_it_is_recorded(wiped, ledger, expected):
+    assert violations("missed", [], ledger, moves=(), events={7}, wiped_events=wiped) == expected
+
+
+@pytest.mark.parametrize("first, second_at, between, expected", [
+    (entry(), 14, -2, 0),
+    (entry(), 13.999, -2, 1),
+    (entry(done_at=5), 13.999, -2, 1),
+    (entry(), 13, 2, 1),
+    (entry("cancelled", lapses=1), 13, 2, 0),
+    (entry("cancelled", lapses=1), 13, -2, 1),
+    (entry("unknown", unknowns=2), 13, 2, 1),
+])
+def test_a_cooldown_has_no_slack(first, second_at, between, expected):
+    arrivals = [alert(10), alert(second_at, "b", -3)]
+    assert violations("cooldowns", arrivals, {"a": first, "b": entry()},
+                      moves=[(0, -1), (11, between), (12, -3)]) == expected
+
+
+@pytest.mark.parametrize("arrivals, freezes, expected", [
+    ([alert(16)], [], 0),
+    ([alert(16.001)], [], 1),
+    ([alert(11, balance=2)], [], 1),
+    ([alert(9, answer=Answer.POSTPONED), alert(11)], [], 0),
+    ([alert(10.1, answer=Answer.POSTPONED), alert(11)], [], 1),
+    ([alert(30.5)], [Freeze("d1", 12, 30)], 0),
+    ([alert(30.5)], [Freeze("d2", 12, 30)], 1),
+    ([alert(31.5)], [Freeze("d1", 12, 30)], 1),
+    ([alert(30.5)] * 7, [Freeze("d1", 12, 30)], 1),
+])
+def test_a_balance_is_stale_after_five_seconds_and_the_timeout(arrivals, freezes, expected):
+    assert violations("stale", arrivals, {"a": entry()}, moves=[(0, -1), (10, 2)],
+                      freezes=freezes) == expected
+
+
+@pytest.mark.parametrize("receivers, owned, expected", [
+    (["email"] * 2, entry(), 1),
+    (["email"] * 2, entry(unknowns=1), 0),
+    (["email"] * 3, entry(unknowns=1), 1),
+    (["email"] * 3, entry(unknowns=1, lapses=1), 0),
+    (["email"] * 4, entry(lapses=9), 1),
+    (["email", "spare_email"], entry(unknowns=1), 1),
+    (["email"], entry("cancelled"), 1),
+    (["sms"] * 2, entry(channel="sms", lapses=1), 1),
+])
+def test_a_repeat_needs_a_doubt_in_the_ledger(receivers, owned, expected):
+    arrivals = [alert(10, channel=owned.channel, receiver=receiver) for receiver in receivers]
+    assert violations("repeats", arrivals, {"a": owned}) == expected
