@@ -31,7 +31,7 @@ struct notice {
 #define HTML_OPEN_BALANCE                                                                          \
     "<div style=\"padding:16px 20px;background:#fffbeb;border-left:4px solid #d97706\">\n"         \
     "<div style=\"font-size:14px;color:#4b5563\">{}</div>\n"
-#define HTML_BALANCE "<div style=\"font-size:30px;font-weight:bold\">{}</div>\n"
+#define HTML_BALANCE "<div style=\"font-size:30px;line-height:1.25;font-weight:bold\">{}</div>\n"
 #define HTML_THRESHOLD "<div style=\"font-size:14px;color:#4b5563\">{}</div>\n"
 #define HTML_ADVICE "</div>\n<p style=\"margin:20px 0 0\">{}</p>\n"
 #define HTML_OPEN_BUTTON                                                                           \

@@ -47,8 +47,8 @@ static const struct phrases chinese = {
 
     .below.headline = "您的账户余额不足",
     .below.subject = "余额不足提醒：当前余额 {}",
-    .below.threshold = "余额降至 {} 或以下时，我们会提醒您。",
-    .below.advice = "为避免影响您的正常使用，请及时充值。如已充值，请忽略本邮件，感谢您的支持。",
+    .below.threshold = "您的余额提醒额度为 {}。",
+    .below.advice = "为避免影响您的正常使用，请及时充值。如已充值，请忽略本邮件。",
     .below.action = "立即充值",
     .below.sms = "您的账户余额为 {}，",
     .below.sms_advice = "为避免影响使用，请及时充值。",
@@ -56,9 +56,8 @@ static const struct phrases chinese = {
 
     .above.headline = "您的账户已达到提醒额度",
     .above.subject = "额度提醒：当前余额已达 {}",
-    .above.threshold = "余额达到 {} 或以上时，我们会提醒您。",
-    .above.advice =
-        "为避免影响您的正常使用，请及时查看账户。如已处理，请忽略本邮件，感谢您的支持。",
+    .above.threshold = "您的余额提醒额度为 {}。",
+    .above.advice = "为避免影响您的正常使用，请及时查看账户。如已处理，请忽略本邮件。",
     .above.action = "查看账户",
     .above.sms = "您的账户余额已达 {}，",
     .above.sms_advice = "为避免影响使用，请及时查看账户。",
