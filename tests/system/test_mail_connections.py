@@ -54,15 +54,6 @@ def test_a_connection_that_the_server_gave_up_costs_no_attempt(site, relay, fare
     assert [message.connection for message in relay.messages] == [1, 2, 3]
 
 
-def test_a_hang_up_after_each_acceptance_repeats_nothing(site, relay):
-    relay.script = lambda step, session: (
-        session.reply("250 taken") or HANG_UP if step == "stored" else None)
-    site.add_many(10)
-
-    assert sends(site.run("once")) == [("sent", "1")] * 10
-    assert len(relay.messages) == 10
-
-
 def test_a_lost_answer_on_a_reused_connection_is_unknown(site, relay):
     relay.script = lambda step, session: (
         HANG_UP if step == "stored" and len(relay.messages) == 2 else None)

@@ -50,14 +50,6 @@ def test_a_hang_up_is_unknown_only_once_the_whole_message_has_left(relay, attemp
     assert relay.connections == 1
 
 
-def test_a_hang_up_after_the_acceptance_changes_nothing(relay, attempt):
-    relay.script = lambda step, session: (
-        session.reply("250 taken\n421 going down") or HANG_UP if step == "stored" else None)
-
-    assert attempt().outcome == "accepted"
-    assert len(relay.messages) == 1
-
-
 @pytest.mark.parametrize("step,reply,outcome,key", [
     ("greeting", "554 5.7.1 go away", "channel_fault", None),
     ("ehlo", "550 5.7.1 not that name", "channel_fault", "helo"),

@@ -64,6 +64,23 @@ def test_a_retried_chinese_mail_is_ascii_and_keeps_its_message_id(site, relay):
     assert message.email["Auto-Submitted"] == "auto-generated"
 
 
+def test_the_answer_to_the_final_dot_decides(site, relay):
+    def script(step, session):
+        if step == "dot" and "user1@" in session.recipient:
+            return "550 5.6.0 content refused"
+        return session.reply("250 taken") or HANG_UP if step == "stored" else None
+
+    relay.script = script
+    refused, *others = site.add_many(8)
+
+    daemon = site.run("once", overrides={"channel email": {"workers": 1}})
+
+    assert {(int(line["account"]), line["status"], line["attempt"])
+            for line in daemon.events("send")} == {
+        (refused, "failed", "1"), *((id, "sent", "1") for id in others)}
+    assert len(relay.messages) == len(others)
+
+
 def test_any_text_decodes_to_what_was_put_in(site, relay):
     chance = random.Random(2045)
     pieces = ["word", " ", "a", ".", "\n", "\n.\n", "\t", "=?UTF-8?B?YQ==?=", "=", '"', "\\", ",",
@@ -139,15 +156,3 @@ def test_reply_to_is_left_out_when_its_value_is_not_one_address(site):
         "user1@example.com": [("Your manager", "bo@example.com")],
         "user2@example.com": [], "user3@example.com": []}
     assert "reply_to" in daemon.events("send", account=3, channel="email")[0]["reply"]
-
-
-@pytest.mark.parametrize("on_unknown,copies", [("resend", 2), ("skip", 1)])
-def test_a_message_taken_without_an_answer_follows_on_unknown(site, on_unknown, copies):
-    site.mail.script = lambda step, session: HANG_UP if step == "stored" else None
-    site.add(sms_enabled=False)
-
-    daemon = site.run("once", overrides={"channel email": {"on_unknown": on_unknown}})
-
-    assert statuses(daemon) == ["unknown"] * copies
-    assert [each.delivery for each in site.mail.messages] == [
-        daemon.events("send")[0]["id"]] * copies

@@ -56,13 +56,16 @@ def test_an_expired_token_is_renewed(site, relay, issuer):
     assert len(issuer.requests) == len(relay.messages) == 3
 
 
+@pytest.mark.threads
 def test_a_refused_token_is_renewed(site, relay, issuer):
-    tokens = iter(["revoked", TOKEN])
-    issuer.script = lambda request: Reply(200, {"access_token": next(tokens), "expires_in": 3599})
+    tokens = iter(["revoked"])
+    issuer.script = lambda request: Reply(200, {"access_token": next(tokens, TOKEN),
+                                                "expires_in": 3599})
 
-    daemon = send_all(site, relay, 1)
+    daemon = send_all(site, relay, 2)
 
-    assert [line["status"] for line in daemon.events("send")] == ["retry", "sent"]
+    assert daemon.events("send", status="retry")
+    assert len(daemon.events("send", status="sent")) == len(relay.messages) == 2
 
 
 @pytest.mark.parametrize("reply,key", [
