@@ -53,16 +53,16 @@ static bool is_empty(const struct value *value)
     return !value->text || !*value->text;
 }
 
-static bool require(const struct value *value, GError **error)
+static bool require(const struct renderer *renderer, const struct value *value, GError **error)
 {
-    return !value->is_missing ||
+    return !value->is_missing || renderer->variables->is_sample ||
            error_set(error, ERROR_INVALID, "there is no variable %s", value->name);
 }
 
 static bool round_value(struct renderer *renderer, struct value argument, GError **error)
 {
     struct value *value = &renderer->value;
-    if (!require(&argument, error))
+    if (!require(renderer, &argument, error))
         return false;
     if (is_empty(value) || is_empty(&argument))
         return true;
@@ -83,16 +83,18 @@ static bool round_value(struct renderer *renderer, struct value argument, GError
 static bool write_value(struct renderer *renderer, GError **error)
 {
     const struct value *value = &renderer->value;
-    if (!require(value, error))
+    if (!require(renderer, value, error))
         return false;
     if (renderer->place == AFTER_BACKSLASH)
         return error_set(error, ERROR_INVALID,
                          "the backslash before {{%s}} would undo its escaping; write \\\\",
                          value->name);
+    g_autofree char *stand_in = value->is_missing ? g_strdup_printf("[%s]", value->name) : NULL;
+    const char *text = stand_in ? stand_in : value->text;
     if (renderer->escape == ESCAPE_JSON && renderer->place == OUTSIDE_STRING)
-        escape_append_json_value(renderer->output, value->text);
-    else if (value->text)
-        escape_append(renderer->output, value->text, renderer->escape);
+        escape_append_json_value(renderer->output, text);
+    else if (text)
+        escape_append(renderer->output, text, renderer->escape);
     return true;
 }
 

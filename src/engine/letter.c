@@ -170,7 +170,7 @@ struct letter *letter_compose(const struct occasion *occasion, GError **error)
     bool is_worded = carrier->medium == MEDIUM_EMAIL
                          ? word_mail(letter, error)
                          : !wording_is_needed(carrier) || word_sms(letter, error);
-    if (is_worded && check_channel_keys(letter, error))
+    if (is_worded && (occasion->is_sample || check_channel_keys(letter, error)))
         return letter;
     letter_free(letter);
     return NULL;

@@ -56,17 +56,12 @@ static bool find_in_event(const struct document *event, const char *name, const 
 static bool find(const void *context, const char *name, const char **value)
 {
     const struct scope *scope = context;
-    if ((scope->message && find_in_message(scope->message, name, value)) ||
-        find_in_event(scope->occasion->event, name, value) || find_in_row(scope, name, value))
-        return true;
-    if (scope->occasion->is_sample) {
-        g_autofree char *stand_in = g_strdup_printf("[%s]", name);
-        *value = g_string_chunk_insert(scope->text, stand_in);
-    }
-    return scope->occasion->is_sample;
+    return (scope->message && find_in_message(scope->message, name, value)) ||
+           find_in_event(scope->occasion->event, name, value) || find_in_row(scope, name, value);
 }
 
 struct variables variables_in(const struct scope *scope)
 {
-    return (struct variables){.find = find, .context = scope};
+    return (struct variables){
+        .find = find, .context = scope, .is_sample = scope->occasion->is_sample};
 }

@@ -29,7 +29,7 @@ static void check_json_stays_whole(const struct variables *variables)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     HALVES input = halves_of(data, size);
-    struct variables variables = {find, input.first};
+    struct variables variables = {.find = find, .context = input.first, .is_sample = size % 2};
     check_json_stays_whole(&variables);
 
     g_autoptr(GError) error = NULL;

@@ -2,6 +2,9 @@
 
 import re
 
+from harness.smtp import SmtpServer
+from harness.trial import try_channel
+
 ENGLISH = "Example Billing: Your balance is low: 5. Please top up to keep your service running."
 CHINESE = "【Example Billing】您的账户余额为 5，为避免影响使用，请及时充值。"
 
@@ -103,3 +106,16 @@ def test_too_long_an_sms_is_refused_and_never_cut(site):
         assert (line["status"], line["reply"]) == (
             "failed", "the text needs 3 segments, and max_segments is 2")
     assert len(site.mail.messages) == 8
+
+
+def test_a_sample_needs_no_value_for_a_column_that_is_rounded_or_has_a_default(tmp_path):
+    text = '{{credit | round 2}}, {{balance | round digits}}, {{name | default "you"}}'
+    with SmtpServer() as server:
+        channel = {"type": "smtp", "url": server.url, "tls": "none",
+                   "from": '{{brand}} <{{sender | default "alerts@example.com"}}>'}
+        attempt = try_channel(tmp_path, channel, {"text": text})
+
+    assert attempt.outcome == "accepted"
+    [message] = server.messages
+    assert message.text == "[credit], 4.50, you"
+    assert message.email["From"] == '"[brand]" <alerts@example.com>'

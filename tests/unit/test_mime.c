@@ -15,7 +15,8 @@ static bool find_value(const void *context, const char *name G_GNUC_UNUSED, cons
 static bool render(struct mailbox *mailbox, const char *text, const char *value)
 {
     OWNED(template) template = template_parse(text, NULL, NULL);
-    return mailbox_render(mailbox, template, &(struct variables){find_value, value}, NULL);
+    return mailbox_render(mailbox, template,
+                          &(struct variables){.find = find_value, .context = value}, NULL);
 }
 
 static void assert_mailbox(const char *text, const char *value, const char *name,

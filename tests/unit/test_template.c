@@ -24,7 +24,8 @@ static char *render(const char *text, const char *value, enum escape escape, GEr
 {
     OWNED(template) template = template_parse(text, NULL, NULL);
     assert_non_null(template);
-    return template_render(template, &(struct variables){find, value}, escape, error);
+    return template_render(template, &(struct variables){.find = find, .context = value}, escape,
+                           error);
 }
 
 static void variables_and_filters_render(void **state G_GNUC_UNUSED)

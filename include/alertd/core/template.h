@@ -12,6 +12,7 @@ struct variables {
      * the value is borrowed from `context`. */
     bool (*find)(const void *context, const char *name, const char **value);
     const void *context;
+    bool is_sample; /* one that is missing, and has no default, is written as [name] */
 };
 
 /* Applies to values, never to the template's own text. */

@@ -38,7 +38,7 @@ static bool check_mailbox(const char *key, const struct template *template, GErr
 {
     g_auto(Mailbox) mailbox = {0};
     return !template || template_variable(template, 0) ||
-           read_mailbox(&mailbox, key, template, NULL, error);
+           read_mailbox(&mailbox, key, template, &(struct variables){0}, error);
 }
 
 static bool check_credential(const char *key, const char *value, GError **error)
