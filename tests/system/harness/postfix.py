@@ -9,12 +9,12 @@ from email.message import Message
 from typing import Self
 
 from .certificates import Certificate
-from .ports import Port, is_listening
+from .ports import Port
 from .process import server_directory
-from .waiting import wait_until
 
 MAILBOX = "ann@example.com"
 BANNED_SENDER = "banned@example.com"
+USER, PASSWORD = "alerts@example.com", "example-password"
 
 _MAIN = """\
 compatibility_level = 3.6
@@ -40,6 +40,16 @@ smtpd_sender_restrictions = check_sender_access inline:{{ {banned}=REJECT }}
 smtpd_tls_security_level = may
 smtpd_tls_chain_files = {certificate.key_file}, {certificate.cert_file}
 smtpd_tls_received_header = yes
+smtpd_sasl_auth_enable = yes
+smtpd_sasl_authenticated_header = yes
+cyrus_sasl_config_path = {directory}/config/sasl
+"""
+
+_SASL = """\
+pwcheck_method: auxprop
+auxprop_plugin: sasldb
+sasldb_path: {users}
+mech_list: PLAIN LOGIN
 """
 
 # With no smtp client among the services, nothing can leave the machine.
@@ -72,7 +82,7 @@ class Postfix:
         self.port, self.implicit_port = (port.number for port in self._ports)
         self._directory = directory = server_directory("postfix")
         self._config = directory / "config"
-        for name in ("config", "queue", "mail"):
+        for name in ("config", "config/sasl", "queue", "mail"):
             (directory / name).mkdir()
         owner = pwd.getpwnam("nobody")
         (self._config / "main.cf").write_text(_MAIN.format(
@@ -80,6 +90,11 @@ class Postfix:
             banned=BANNED_SENDER))
         (self._config / "master.cf").write_text(
             _MASTER.format(port=self.port, implicit_port=self.implicit_port))
+        users = directory / "users"
+        (self._config / "sasl/smtpd.conf").write_text(_SASL.format(users=users))
+        subprocess.run(["/usr/sbin/saslpasswd2", "-c", "-p", "-f", users, USER],
+                       input=PASSWORD.encode(), check=True)
+        users.chmod(0o644)
         # Postfix waits for files that were written in the last second to settle.
         for file in self._config.iterdir():
             os.utime(file, (0, 0))
@@ -88,8 +103,9 @@ class Postfix:
         _as_root("chown", owner.pw_name, directory / "mail")
 
     def __enter__(self) -> Self:
-        _as_root("/usr/sbin/postfix", "-c", self._config, "start")
-        wait_until(lambda: is_listening(self.port), "Postfix to start")
+        _as_root("/usr/sbin/postfix", "-c", self._config, "check")  # lays out the queue
+        # It detaches, so -e ends it in case the tests die first.
+        _as_root("/usr/lib/postfix/sbin/master", "-c", self._config, "-w", "-e", 600)
         return self
 
     def __exit__(self, *exception: object) -> None:
