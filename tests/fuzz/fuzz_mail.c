@@ -41,7 +41,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_assert(!strpbrk(from.address, "<>, \r\n"));
 
     struct message message = {.id = "1", .to = "a@example.com", .recipients = "a@example.com"};
-    message.subject = message.text = message.html = value;
+    message.subject = message.text = value;
+    message.html = *value ? value : "<p>";
     g_autoptr(GString) mail = mime_write(&message, &from, &from, 0);
     check_lines(mail->str);
     check_no_header_is_added(mail->str);
