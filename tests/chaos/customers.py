@@ -43,7 +43,8 @@ class Customers:
 
     def __init__(self, site: Site, history: History, seed: int, rate: float) -> None:
         self._site, self._history, self._seed = site, history, seed
-        self._regulars = range(1, 2 + round(rate * (terms.COOLDOWNS["often"] + terms.INTERVAL) * 0.4))
+        cycle = terms.COOLDOWNS["often"] + terms.INTERVAL
+        self._regulars = range(1, 2 + round(rate * cycle * 0.4))
         self._per_tick = rate * TICK / 8
         self._connection = site.database.connect()
         self._ticks = self._moves()

@@ -70,10 +70,10 @@ class Receiver(ABC):
     def _note(self, at: float, answer: Answer, delivery: str, account: int, text: bytes) -> None:
         found = _TEXT.search(text)
         assert found, f"{self.name} got {text!r}"
-        arrival = Arrival(at, answer, self.name, self._channel, found[3].decode(), delivery, account)
-        setattr(arrival, found[1].decode(), int(found[2]))
-        self._history.arrivals.append(arrival)
-        self._busy[arrival.daemon].set()
+        kind, number, daemon = map(bytes.decode, found.groups())
+        self._history.arrivals.append(Arrival(at, answer, self.name, self._channel, daemon,
+                                              delivery, account, **{kind: int(number)}))
+        self._busy[daemon].set()
         time.sleep(LATENCY)
 
 
