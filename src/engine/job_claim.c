@@ -5,6 +5,7 @@
 
 /* What a lease allows for besides the send: waiting for a worker, and being settled. */
 #define LEASE_MARGIN (12 * SECOND)
+#define SLOW_READ (JOB_FRESHNESS / 2)
 
 void job_free(struct job *job)
 {
@@ -68,7 +69,17 @@ static struct job *job_new(struct engine *engine, const struct channel *carrier,
     return job;
 }
 
-static void read_accounts(struct engine *engine, const struct rule *rule, const GPtrArray *jobs)
+/* A row is as old as its query's start, or a stall of either side would pass for a fresh read.
+ * Only where queries are known to be slow does that not count, since nothing could ever be sent. */
+static instant date_rows(const struct order *order, instant began)
+{
+    instant now = clock_now();
+    bool is_slow_again = now - began > SLOW_READ && order->read_takes > SLOW_READ;
+    return is_slow_again || order->only ? now : began;
+}
+
+static void read_accounts(struct engine *engine, const struct order *order, const struct rule *rule,
+                          const GPtrArray *jobs)
 {
     g_autoptr(GPtrArray) readers = g_ptr_array_new();
     g_autoptr(GPtrArray) ids = g_ptr_array_new();
@@ -83,9 +94,12 @@ static void read_accounts(struct engine *engine, const struct rule *rule, const 
         return;
 
     watchdog_expect(engine->watchdog, rule->query_timeout);
+    instant began = clock_now();
     OWNED(roster) roster = source_roster(engine->source, rule, ids, NULL);
+    instant read_at = date_rows(order, began);
     for (guint i = 0; i < readers->len; i++) {
         struct job *job = readers->pdata[i];
+        job->read_at = read_at;
         const struct account *account = roster ? roster_get(roster, job->claim.account) : NULL;
         if (account)
             job->account = account_copy(account);
@@ -191,17 +205,19 @@ GPtrArray *jobs_claim(struct engine *engine, struct order *order, GError **error
 
     instant began = clock_now();
     for (size_t i = 0; i < engine->config->rule_count; i++)
-        read_accounts(engine, &engine->config->rules[i], jobs);
-    instant read_at = clock_now();
+        read_accounts(engine, order, &engine->config->rules[i], jobs);
+    instant ended = clock_now();
     bool has_read = false;
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
-        job->read_at = read_at;
-        has_read |= job->account != NULL;
+        if (job->account)
+            has_read = true;
+        else
+            job->read_at = ended;
         if (!job->is_concluded)
             prepare(job);
     }
     if (has_read)
-        order->read_takes = read_at - began;
+        order->read_takes = ended - began;
     return jobs;
 }

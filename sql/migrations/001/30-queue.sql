@@ -91,6 +91,28 @@ BEGIN
     RETURN FOUND;
 END $$;
 
+-- A delivery turns out to have been sent, after its claim lapsed and it gave its cooldown back.
+-- It takes that again, unless a newer one holds it. If that one still waits, it may now only cut
+-- in, and its pool judges whether it does.
+CREATE FUNCTION take_back(of_id text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    late delivery;
+    holder delivery;
+BEGIN
+    SELECT * INTO late FROM delivery WHERE id = of_id;
+    SELECT * INTO holder FROM delivery
+    WHERE holds AND origin = late.origin AND account = late.account AND channel = late.channel
+    FOR UPDATE;
+    IF NOT FOUND OR holder.id < late.id AND holder.done_at IS NOT NULL THEN
+        UPDATE delivery SET holds = false WHERE id = holder.id;
+        UPDATE delivery SET holds = true WHERE id = late.id;
+    ELSIF holder.done_at IS NULL THEN
+        UPDATE delivery SET displaced = late.id, cuts_into = late.level,
+                            next_at = CASE WHEN claimed THEN next_at ELSE now() END
+        WHERE id = holder.id;
+    END IF;
+END $$;
+
 -- Ends claims. A NULL status only hands the delivery back, at its old place in the queue; a NULL
 -- wait makes it final; a NULL age says that no attempt was made. A claim that has lapsed counts
 -- for nothing, unless it was sent. Safe to repeat.
@@ -102,6 +124,7 @@ CREATE FUNCTION settle(by_carrier text, ids text[], fences integer[], statuses t
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     unsent text[];
+    late text[];
     refunds integer[];
 BEGIN
     WITH settled AS (
@@ -126,7 +149,8 @@ BEGIN
                refund_day, event)
         WHERE d.id = s.id
           AND (d.claimed AND d.fence = s.fence OR s.status = 'sent' AND d.status <> 'sent')
-        RETURNING d.id, d.account, d.channel, s.status, s.mutes, s.refund_day, s.event
+        RETURNING d.id, d.account, d.channel, d.cools, d.holds, s.status, s.mutes, s.refund_day,
+                  s.event
     ), muted AS (
         INSERT INTO mute (account, channel, reason)
         SELECT account, channel, 'unsubscribed' FROM settled s WHERE s.mutes AND account <> ''
@@ -136,12 +160,14 @@ BEGIN
         SELECT 'own:' || gen_random_uuid(), event, false FROM settled WHERE event IS NOT NULL
     )
     SELECT array_agg(id) FILTER (WHERE status IN ('cancelled', 'expired', 'withdrawn')),
+           array_agg(id) FILTER (WHERE status = 'sent' AND cools AND NOT holds),
            array_agg(refund_day) FILTER (WHERE refund_day IS NOT NULL)
-    INTO unsent, refunds FROM settled;
+    INTO unsent, late, refunds FROM settled;
 
     IF unsent IS NOT NULL THEN
         PERFORM give_back(unsent);
     END IF;
+    PERFORM take_back(id) FROM unnest(late) id;
     IF refunds IS NOT NULL THEN
         UPDATE channel SET used_today = used_today - cardinality(array_positions(refunds, day))
         WHERE name = by_carrier;
