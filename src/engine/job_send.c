@@ -56,6 +56,12 @@ static millis slot_offset(struct rate rate, unsigned place)
     return rate.count ? rate.period * place / rate.count : 0;
 }
 
+/* What a fallback has borrowed can go back, but a resend must go the way of the first attempt. */
+static bool has_another_way(const struct job *job)
+{
+    return job->channel != job->carrier && job->claim.record.unknowns == 0;
+}
+
 struct allowance jobs_permit(const GPtrArray *jobs, millis horizon)
 {
     g_autoptr(GPtrArray) ready = g_ptr_array_new();
@@ -77,7 +83,7 @@ struct allowance jobs_permit(const GPtrArray *jobs, millis horizon)
         if (i < permit.granted) {
             job->not_before = now + permit.first_in + slot_offset(carrier->rate, i);
             job->permit_day = today.number;
-        } else if (permit.day_is_full && job->channel == carrier) {
+        } else if (permit.day_is_full && !has_another_way(job)) {
             job_defer(job, today.ends_at, "the channel's daily_limit");
         } else {
             job_hand_back(job);
