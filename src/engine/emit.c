@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-/* Should this process die, a daemon takes over its deliveries after this long. */
-#define RESERVE MINUTE
 /* How long a delivery may wait for its slot under `rate`. */
 #define HORIZON (JOB_FRESHNESS - SECOND)
 
@@ -62,12 +60,12 @@ bool engine_emit(struct engine *engine, const char *text, struct emitted *emitte
     OWNED(gate) gate = gate_new(&engine->config->redis, engine->stop);
     g_autoptr(GPtrArray) waiting = g_ptr_array_new_with_free_func(g_free); /* pairs */
     g_autofree char *place = g_strconcat("emit:", engine->id.text, NULL);
-    struct routing routing = {engine, gate, RESERVE, note_waiting, waiting};
+    struct routing routing = {engine, gate, .is_synchronous = true, .on_waiting = note_waiting,
+                              .context = waiting};
     struct arrival arrival = {.text = text, .length = strlen(text), .place = place};
     bool is_done = router_route(&routing, &arrival, 1, error);
-    if (is_done && arrival.is_postponed)
-        is_done = error_set(error, ERROR_UNREACHABLE,
-                            "cannot read the event's account; alertd check tells why");
+    if (is_done && arrival.postponement)
+        is_done = error_set(error, ERROR_UNREACHABLE, "%s", arrival.postponement);
     for (guint i = 0; is_done && i < waiting->len; i += 2) {
         const struct channel *channel = engine_find_channel(engine, waiting->pdata[i + 1]);
         is_done = !channel || deliver(engine, gate, waiting->pdata[i], channel, error);

@@ -1,6 +1,7 @@
 #include "intake.h"
 
 #include "alertd/base/outage.h"
+#include "alertd/base/thread.h"
 #include "alertd/store/event_queue.h"
 #include "pool.h"
 #include "router.h"
@@ -16,16 +17,16 @@ static void wake_pool(void *engine, const char *delivery, const char *channel_na
         pool_wake(engine_pool(engine, channel));
 }
 
-/* False if some must come again. */
-static bool route(struct engine *engine, struct gate *gate, struct arrival *arrivals, size_t count,
-                  GError **error)
+static struct routing routing_of(struct engine *engine, struct gate *gate)
 {
-    struct routing routing = {engine, gate, .on_waiting = wake_pool, .context = engine};
-    watchdog_expect(engine->watchdog, 0);
-    bool is_done = router_route(&routing, arrivals, count, error);
-    watchdog_rest(engine->watchdog);
-    for (size_t i = 0; i < count; i++)
-        is_done &= !arrivals[i].is_postponed;
+    return (struct routing){engine, gate, .on_waiting = wake_pool, .context = engine};
+}
+
+static bool route(const struct routing *routing, struct arrival *arrivals, size_t count)
+{
+    watchdog_expect(routing->engine->watchdog, 0);
+    bool is_done = router_route(routing, arrivals, count, NULL);
+    watchdog_rest(routing->engine->watchdog);
     return is_done;
 }
 
@@ -43,71 +44,103 @@ static void report_queue(const GError *error)
         outage_report("redis", "events", error->message, "events wait");
 }
 
-/* Waits out a failing ledger. A batch with postponed events is left to come again instead, so that
- * one broken query holds up no other route. */
-static bool route_patiently(struct engine *engine, struct gate *gate, struct arrival *arrivals,
-                            size_t count)
+/* Waits out a failing ledger. False at shutdown. */
+static bool route_patiently(const struct routing *routing, struct arrival *arrivals, size_t count)
 {
-    for (;;) {
-        g_autoptr(GError) error = NULL;
-        bool is_done = route(engine, gate, arrivals, count, &error);
-        if (!error || !engine_pause(engine, PAUSE_AFTER_FAILURE))
-            return is_done;
+    while (!route(routing, arrivals, count)) {
         clear_all(arrivals, count);
+        if (!engine_pause(routing->engine, PAUSE_AFTER_FAILURE))
+            return false;
     }
+    return true;
 }
 
-static bool handle(struct engine *engine, struct gate *gate, struct event_queue *queue,
-                   struct event_batch *batch)
+static bool finish(struct event_queue *queue, struct event_batch *batch,
+                   const struct arrival *arrivals)
 {
-    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
-    struct arrival *arrivals = g_new0(struct arrival, batch->count);
     for (size_t i = 0; i < batch->count; i++) {
-        g_ptr_array_add(places, g_strdup_printf("batch:%s:%zu", batch->name, i));
-        arrivals[i].text = batch->events[i].text;
-        arrivals[i].length = batch->events[i].length;
-        arrivals[i].place = places->pdata[i];
+        batch->events[i].dead_reason = g_strdup(arrivals[i].refusal);
+        batch->events[i].is_postponed = arrivals[i].postponement != NULL;
     }
-
-    bool is_done = route_patiently(engine, gate, arrivals, batch->count);
-    if (is_done) {
-        for (size_t i = 0; i < batch->count; i++)
-            batch->events[i].dead_reason = g_strdup(arrivals[i].refusal);
-        g_autoptr(GError) error = NULL;
-        is_done = event_queue_finish(queue, batch, &error);
-        report_queue(error);
-    }
-    for (size_t i = 0; is_done && i < batch->count; i++)
-        arrival_tell(&arrivals[i]);
-    clear_all(arrivals, batch->count);
-    g_free(arrivals);
+    g_autoptr(GError) error = NULL;
+    bool is_done = event_queue_finish(queue, batch, &error);
+    report_queue(error);
     return is_done;
 }
 
-void *intake_run_queue(void *argument)
+/* Returns how many events are done with. */
+static size_t handle(const struct routing *routing, struct event_queue *queue,
+                     struct event_batch *batch)
 {
-    struct engine *engine = argument;
+    g_autofree struct arrival *arrivals = g_new0(struct arrival, batch->count);
+    for (size_t i = 0; i < batch->count; i++) {
+        arrivals[i].text = batch->events[i].text;
+        arrivals[i].length = batch->events[i].length;
+        arrivals[i].place = batch->events[i].place;
+    }
+    size_t done = 0;
+    if (route_patiently(routing, arrivals, batch->count) && finish(queue, batch, arrivals)) {
+        for (size_t i = 0; i < batch->count; i++) {
+            arrival_tell(&arrivals[i]);
+            done += !arrivals[i].postponement;
+        }
+    }
+    clear_all(arrivals, batch->count);
+    return done;
+}
+
+/* Fresh events never wait for a query that has failed: they are postponed, and a second thread
+ * does the waiting. */
+struct consumer {
+    struct engine *engine;
+    bool takes_fresh;
+    _Atomic bool *has_failed; /* shared by the two */
+};
+
+static void *consume(void *argument)
+{
+    const struct consumer *consumer = argument;
+    struct engine *engine = consumer->engine;
+    bool is_fresh = consumer->takes_fresh;
     const struct config *config = engine->config;
     OWNED(gate) gate = gate_new(&config->redis, engine->stop);
     OWNED(event_queue) queue = event_queue_new(&config->redis, config->events.list, engine->stop);
     /* A batch that is recorded is worth finishing, also at shutdown. */
     OWNED(event_queue) closer = event_queue_new(&config->redis, config->events.list, engine->quit);
+    struct routing routing = routing_of(engine, gate);
+    routing.has_failed = consumer->has_failed;
+    routing.is_hasty = is_fresh;
+
     while (!latch_is_set(engine->stop)) {
         g_autoptr(GError) error = NULL;
-        OWNED(event_batch) batch = event_queue_take(queue, &error);
-        report_queue(error);
-        if (!batch || (batch->count > 0 && !handle(engine, gate, closer, batch)))
+        OWNED(event_batch) batch =
+            is_fresh ? event_queue_take(queue, &error) : event_queue_take_postponed(queue, &error);
+        /* Two threads would each end the other's story of an outage. */
+        if (is_fresh)
+            report_queue(error);
+        if (!batch || (batch->count > 0 && handle(&routing, closer, batch) == 0 && !is_fresh))
             engine_pause(engine, PAUSE_AFTER_FAILURE);
     }
     return NULL;
 }
 
-bool intake_route_own(struct engine *engine, struct gate *gate)
+void *intake_run_queue(void *argument)
 {
-    g_autoptr(GArray) events = ledger_own_events(engine->ledger, NULL);
-    if (!events || events->len == 0)
-        return false;
-    struct arrival *arrivals = g_new0(struct arrival, events->len);
+    struct engine *engine = argument;
+    _Atomic bool *has_failed = g_new0(_Atomic bool, engine->config->rule_count);
+    struct consumer fresh = {engine, true, has_failed};
+    struct consumer postponed = {engine, false, has_failed};
+    pthread_t thread = thread_start("postponed", consume, &postponed);
+    consume(&fresh);
+    pthread_join(thread, NULL);
+    g_free(has_failed);
+    return NULL;
+}
+
+/* False if the ledger fails. Adds to `*done` those that will not come again. */
+static bool handle_own(const struct routing *routing, const GArray *events, size_t *done)
+{
+    g_autofree struct arrival *arrivals = g_new0(struct arrival, events->len);
     for (guint i = 0; i < events->len; i++) {
         const struct own_event *event = &g_array_index(events, struct own_event, i);
         arrivals[i].text = event->body;
@@ -115,15 +148,29 @@ bool intake_route_own(struct engine *engine, struct gate *gate)
         arrivals[i].place = event->key;
         arrivals[i].is_own = true;
     }
-    g_autoptr(GError) error = NULL;
-    bool is_done = route(engine, gate, arrivals, events->len, &error);
-    /* A repeat here is only another daemon's head start. */
-    for (guint i = 0; !error && i < events->len; i++)
+    bool is_routed = route(routing, arrivals, events->len);
+    for (guint i = 0; is_routed && i < events->len; i++) {
+        /* A repeat here is only another daemon's head start. */
         if (!arrivals[i].is_repeat)
             arrival_tell(&arrivals[i]);
+        *done += !arrivals[i].postponement;
+    }
     clear_all(arrivals, events->len);
-    g_free(arrivals);
-    return is_done;
+    return is_routed;
+}
+
+bool intake_route_own(struct engine *engine, struct gate *gate)
+{
+    struct routing routing = routing_of(engine, gate);
+    g_autoptr(GString) after = g_string_new("");
+    size_t done = 0;
+    while (!latch_is_set(engine->stop)) {
+        g_autoptr(GArray) events = ledger_own_events(engine->ledger, after->str, NULL);
+        if (!events || events->len == 0 || !handle_own(&routing, events, &done))
+            break;
+        g_string_assign(after, g_array_index(events, struct own_event, events->len - 1).key);
+    }
+    return done > 0;
 }
 
 void *intake_run_own(void *argument)
@@ -133,8 +180,7 @@ void *intake_run_own(void *argument)
     struct deadline shutdown = deadline_after(FOREVER, engine->stop);
     while (deadline_wait(shutdown, latch_fd(engine->own_events), POLLIN, NULL)) {
         latch_clear(engine->own_events);
-        while (intake_route_own(engine, gate) && !latch_is_set(engine->stop))
-            continue;
+        intake_route_own(engine, gate);
     }
     return NULL;
 }

@@ -8,5 +8,5 @@
 void *intake_run_queue(void *argument);
 void *intake_run_own(void *argument);
 
-/* Routes one batch of alertd's own events. False if there was none that could be. */
+/* Routes those of alertd's own events that wait. False if there was none that could be. */
 bool intake_route_own(struct engine *engine, struct gate *gate);

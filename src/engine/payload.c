@@ -30,7 +30,7 @@ json_t *payload_fields_of(const struct account *account)
         amount_is_valid(figures.balance) ? amount_tidy(figures.balance) : NULL;
     g_autofree char *threshold =
         amount_is_valid(figures.threshold) ? amount_tidy(figures.threshold) : NULL;
-    return json_pack("{ss ss? ss?}", "account", account_id(account), "balance", balance,
+    return json_pack("{ss ss* ss*}", "account", account_id(account), "balance", balance,
                      "threshold", threshold);
 }
 
@@ -41,13 +41,13 @@ char *payload_of(const struct occasion *occasion)
 
     const char *type = occasion->event_text ? occasion->event_type : "account.due";
     json_t *envelope =
-        json_pack("{ss? ss}", "type", type, "timestamp", clock_format(occasion->created_at).text);
+        json_pack("{ss* ss}", "type", type, "timestamp", clock_format(occasion->created_at).text);
     if (occasion->event_text) {
         g_autofree char *head = dump(envelope);
         return with_member(head, "data", occasion->event_text);
     }
     const char *level = occasion->level && *occasion->level ? occasion->level : NULL;
-    json_t *data = json_pack("{ss ss? ss?}", "delivery", occasion->id, "rule",
+    json_t *data = json_pack("{ss ss* ss*}", "delivery", occasion->id, "rule",
                              occasion->rule ? occasion->rule->name : NULL, "level", level);
     if (occasion->account)
         json_object_update_new(data, payload_fields_of(occasion->account));

@@ -19,5 +19,6 @@ bool payload_is_wanted(const struct config *config, const char *type);
 char *payload_of_own_event(const char *type, wall_time now, unsigned hops, json_t *fields,
                            const char *cause);
 
-/* `account`, `balance` and `threshold`, all as strings, which keep their digits. */
+/* `account`, `balance` and `threshold`, all as strings, which keep their digits. One that is NULL
+ * is left out. */
 json_t *payload_fields_of(const struct account *account);

@@ -3,6 +3,10 @@
 #include "review.h"
 #include "timer.h"
 
+/* What a reservation allows for besides the attempts. Should its holder die, the pools take over.
+ */
+#define RESERVE_MARGIN MINUTE
+
 static void delivery_clear(void *element)
 {
     struct routed_delivery *delivery = element;
@@ -24,18 +28,30 @@ void arrival_clear(struct arrival *arrival)
     g_clear_pointer(&arrival->refusal, g_free);
     g_clear_pointer(&arrival->routes, g_array_unref);
     g_clear_pointer(&arrival->record.deliveries, g_array_unref);
-    arrival->is_postponed = arrival->is_repeat = false;
+    g_clear_pointer(&arrival->postponement, g_free);
+    arrival->is_repeat = false;
+}
+
+static millis reserve_for(const struct arrival *arrival)
+{
+    const GArray *deliveries = arrival->record.deliveries;
+    millis reserve = RESERVE_MARGIN;
+    for (guint i = 0; i < deliveries->len; i++)
+        reserve += g_array_index(deliveries, struct routed_delivery, i).channel->timeout;
+    return reserve;
 }
 
 static bool record(const struct routing *routing, struct arrival *const *arrivals, size_t count,
                    GError **error)
 {
     g_autoptr(GPtrArray) records = g_ptr_array_new();
-    for (size_t i = 0; i < count; i++)
+    millis reserve = 0;
+    for (size_t i = 0; i < count; i++) {
         g_ptr_array_add(records, &arrivals[i]->record);
+        reserve += routing->is_synchronous ? reserve_for(arrivals[i]) : 0;
+    }
     if (!ledger_record_events(routing->engine->ledger, (struct routed_event *const *)records->pdata,
-                              count, routing->reserve, routing->on_waiting, routing->context,
-                              error))
+                              count, reserve, routing->on_waiting, routing->context, error))
         return false;
     for (size_t i = 0; i < count; i++)
         arrivals[i]->is_repeat = !arrivals[i]->record.is_new;
@@ -53,7 +69,10 @@ static bool record_one_by_one(const struct routing *routing, const GPtrArray *ar
             continue;
         if (!ledger_refused_a_value(failure))
             return error_set(error, (enum error_code)failure->code, "%s", failure->message);
-        arrival->refusal = g_strdup_printf("the ledger cannot hold it: %s", failure->message);
+        arrival_refuse(arrival, "the ledger cannot hold it: %s", failure->message);
+        g_array_set_size(arrival->record.deliveries, 0);
+        if (arrival->is_own && !record(routing, &arrival, 1, error))
+            return false;
     }
     return true;
 }
@@ -68,7 +87,7 @@ static bool record_all(const struct routing *routing, struct arrival *arrivals, 
         if (!arrival_is_live(arrival))
             g_array_set_size(deliveries, 0);
         /* One of alertd's own is recorded whatever came of it, or it would be offered again. */
-        if (arrival->is_own ? arrival->is_postponed : deliveries->len == 0)
+        if (arrival->is_own ? arrival->postponement != NULL : deliveries->len == 0)
             continue;
         arrival->record.key = arrival->key;
         arrival->record.body = arrival->text;
@@ -87,14 +106,27 @@ static bool record_all(const struct routing *routing, struct arrival *arrivals, 
     return error_set(error, (enum error_code)failure->code, "%s", failure->message);
 }
 
-static void recheck_all(const struct routing *routing, const struct arrival *arrivals, size_t count)
+static void postpone_rechecks(struct arrival *arrivals, size_t count, const struct rule *rule,
+                              const char *reason)
+{
+    for (struct arrival *arrival = arrivals; arrival < arrivals + count; arrival++)
+        if (arrival_needs(arrival, rule, true))
+            arrival->postponement = g_strdup(reason);
+}
+
+static void recheck_all(const struct routing *routing, struct arrival *arrivals, size_t count)
 {
     const struct config *config = routing->engine->config;
     for (size_t i = 0; i < config->rule_count; i++) {
         const struct rule *rule = &config->rules[i];
         g_autoptr(GPtrArray) ids = arrivals_accounts(arrivals, count, rule, true);
-        /* A scan makes up for a check that failed, and tells why. */
-        if (ids->len > 0 && !review_some(routing->engine, rule, routing->gate, ids, NULL))
+        g_autoptr(GError) failure = NULL;
+        if (ids->len == 0 || review_some(routing->engine, rule, routing->gate, ids, &failure))
+            continue;
+        /* A scan makes up for a check that failed, and tells why, if there is a timer to ask. */
+        if (routing->is_synchronous || latch_is_set(routing->engine->stop))
+            postpone_rechecks(arrivals, count, rule, failure->message);
+        else
             timer_hurry(routing->engine, rule);
     }
 }
@@ -106,11 +138,9 @@ bool router_route(const struct routing *routing, struct arrival *arrivals, size_
         arrival_begin(&arrivals[i]);
         arrival_match(routing->engine, &arrivals[i]);
     }
-    arrivals_plan(routing->engine, arrivals, count);
-    if (!record_all(routing, arrivals, count, error))
-        return false;
+    arrivals_plan(routing, arrivals, count);
     recheck_all(routing, arrivals, count);
-    return true;
+    return record_all(routing, arrivals, count, error);
 }
 
 void arrival_tell(const struct arrival *arrival)
@@ -130,7 +160,7 @@ void arrival_tell(const struct arrival *arrival)
         status = "dead";
         level = LEVEL_WARN;
     }
-    if (!arrival->is_postponed && log_wants(level))
+    if (!arrival->postponement && log_wants(level))
         LOG(level, "event", TEXT("type", event->type), TEXT("event_id", event->id),
             TEXT("account", event->account), TEXT("status", status), NUMBER("queued", queued),
             NUMBER("suppressed", deliveries->len - queued), TEXT("reason", arrival->refusal));

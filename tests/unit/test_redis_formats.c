@@ -77,7 +77,8 @@ static char *entry_for(const char *text, size_t length)
 {
     g_autofree char *copy = g_memdup2(text, length + 1);
     char reason[] = "bad \xff";
-    return dead_entry_format(&(struct queued_event){copy, length, reason}, NOON);
+    return dead_entry_format(
+        &(struct queued_event){.text = copy, .length = length, .dead_reason = reason}, NOON);
 }
 
 static void a_dead_event_keeps_its_bytes(void **state G_GNUC_UNUSED)

@@ -2,7 +2,7 @@
  *
  * Events move atomically to a named batch in Redis and stay there until it is finished, so a
  * crash loses none. A batch left unfinished for 10 s goes to whoever asks next, with the same
- * name and order: the ledger tells a replay by them.
+ * places: the ledger tells a replay by them. A postponed event keeps its place too.
  * Never logs. One thread at a time; borrows the settings and `stop`. */
 #pragma once
 
@@ -13,6 +13,8 @@ struct queued_event {
     char *text; /* ends in NUL; an oversized one is cut just past DOCUMENT_MAX_BYTES */
     size_t length;
     char *dead_reason; /* set by the caller to send it to the dead list; the batch frees it */
+    bool is_postponed; /* set by the caller to get it again from event_queue_take_postponed() */
+    char *place;       /* never another event's, and the same each time that it is handed out */
 };
 
 struct event_batch {
@@ -35,12 +37,15 @@ bool event_queue_push(struct event_queue *queue, const char *text, GError **erro
 
 /* Waits a few seconds at most for events; the batch may be empty. NULL on failure. */
 struct event_batch *event_queue_take(struct event_queue *queue, GError **error);
+/* The same, from the postponed events. */
+struct event_batch *event_queue_take_postponed(struct event_queue *queue, GError **error);
 
-/* Drops the batch and files its dead events, atomically and at most once. */
+/* Drops the batch and files its dead and postponed events, atomically and at most once. */
 bool event_queue_finish(struct event_queue *queue, const struct event_batch *batch, GError **error);
 
 struct event_counts {
-    int64_t waiting, dead;
+    int64_t waiting; /* the postponed ones too */
+    int64_t dead;
 };
 
 bool event_queue_count(struct event_queue *queue, struct event_counts *counts, GError **error);

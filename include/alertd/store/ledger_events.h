@@ -35,5 +35,6 @@ struct own_event {
     char *key, *body;
 };
 
-/* An array of `struct own_event`: the oldest of those not yet recorded as routed. */
-GArray *ledger_own_events(struct ledger *ledger, GError **error);
+/* An array of `struct own_event`: a page of those not yet recorded as routed, oldest first. It
+ * starts past the key `after`, which is empty for the first. */
+GArray *ledger_own_events(struct ledger *ledger, const char *after, GError **error);

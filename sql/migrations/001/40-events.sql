@@ -7,10 +7,15 @@ BEGIN
     SELECT 'own:' || gen_random_uuid(), event_body, false WHERE event_body IS NOT NULL;
 END $$;
 
-CREATE FUNCTION own_events() RETURNS TABLE (key text, body bytea) LANGUAGE plpgsql AS $$
+-- Goes on past the key `after`, so that those which cannot be routed yet hide no others.
+CREATE FUNCTION own_events(after text) RETURNS TABLE (key text, body bytea) LANGUAGE plpgsql AS $$
+DECLARE
+    since timestamptz := coalesce((SELECT received_at FROM event e WHERE e.key = after),
+                                  '-infinity');
 BEGIN
-    RETURN QUERY SELECT e.key, e.body FROM event e WHERE NOT e.routed
-                 ORDER BY e.received_at LIMIT 200;
+    RETURN QUERY SELECT e.key, e.body FROM event e
+                 WHERE NOT e.routed AND (e.received_at, e.key) > (since, after)
+                 ORDER BY e.received_at, e.key LIMIT 200;
 END $$;
 
 -- Records events with all of their deliveries. One that was seen before records nothing, but

@@ -73,9 +73,11 @@ static void own_event_clear(void *element)
     g_free(event->body);
 }
 
-GArray *ledger_own_events(struct ledger *ledger, GError **error)
+GArray *ledger_own_events(struct ledger *ledger, const char *after, GError **error)
 {
-    g_autoptr(PGresult) rows = ledger_call(ledger, "own_events", NULL, error);
+    OWNED(params) params = params_new();
+    params_text(params, after);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "own_events", params, error);
     if (!rows)
         return NULL;
     GArray *events = g_array_new(false, false, sizeof(struct own_event));
