@@ -1,6 +1,15 @@
 /* [route NAME]. */
 #include "loader.h"
 
+static bool may_push_to(const struct channel *channel, const char *list)
+{
+    /* A loop of fallbacks is a problem of its own. */
+    for (int i = 0; channel && i <= FALLBACKS_MAX; i++, channel = channel->fallback)
+        if (g_strcmp0(channel->list, list) == 0)
+            return true;
+    return false;
+}
+
 static void check_needs(const struct section *section, const struct route *route)
 {
     const struct setting *notify = setting_find(section, "notify");
@@ -13,10 +22,10 @@ static void check_needs(const struct section *section, const struct route *route
         refuse(recheck, "names %s, which alerts nobody; give that rule channels",
                route->recheck->name);
     for (size_t i = 0; i < route->notify_count; i++)
-        if (g_strcmp0(route->notify[i]->list, section->loader->config->events.list) == 0)
+        if (may_push_to(route->notify[i], section->loader->config->events.list))
             refuse(notify,
                    "names %s, which would put each event back on the list it came from; give that "
-                   "channel another list",
+                   "channel and its fallbacks another list",
                    route->notify[i]->name);
     if (setting_find(section, "accounts"))
         return;
