@@ -39,7 +39,7 @@ static void hear(struct ear *ear, struct gate *gate)
     if (!ids) {
         report(ear, error);
         g_clear_pointer(&ear->listener, listener_free);
-    } else if (overflowed ||
+    } else if (overflowed || g_ptr_array_find_with_equal_func(ids, "", g_str_equal, NULL) ||
                (ids->len > 0 && !review_some(ear->engine, ear->rule, gate, ids, NULL))) {
         /* What made the check fail will be told by the scan. */
         timer_hurry(ear->engine, ear->rule);

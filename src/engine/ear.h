@@ -1,5 +1,5 @@
 /* A rule's `listen`: a thread that checks each account that a NOTIFY names. Whenever it may have
- * missed one, it asks for a scan. */
+ * missed one, or a NOTIFY names none, it asks for a scan. */
 #pragma once
 
 #include "shared.h"

@@ -3,7 +3,6 @@
 #include "query.h"
 
 #include <poll.h>
-#include <string.h>
 
 #define TIMEOUT (10 * SECOND)
 /* After this much silence the server is asked whether it is still there. */
@@ -23,9 +22,9 @@ struct listener *listener_new(struct source *source, const struct rule *rule, GE
     if (!link)
         return NULL;
 
-    char *name = PQescapeIdentifier(link, rule->listen, strlen(rule->listen));
-    g_autofree char *sql = g_strconcat("LISTEN ", name, NULL);
-    PQfreemem(name);
+    /* NOTIFY folds a name to lower case, and pg_notify() does not. The config allows no quote. */
+    g_autofree char *folded = g_ascii_strdown(rule->listen, -1);
+    g_autofree char *sql = g_strdup_printf("LISTEN \"%s\"; LISTEN \"%s\"", rule->listen, folded);
     if (!query_do(link, sql, deadline, error)) {
         PQfinish(link);
         return NULL;
