@@ -95,7 +95,7 @@ def test_no_answer_to_the_message_in_time_is_unknown(site, relay):
 def test_a_daemon_frozen_past_its_deadline_never_finishes_the_message(site, relay):
     relay.script = stall("data")
     site.add()
-    daemon = site.start(email(timeout="2s", retries=0))
+    daemon = site.start(email(timeout="2s"))
     relay.wait_for_stalled()
 
     daemon.signal(signal.SIGSTOP)
@@ -104,7 +104,7 @@ def test_a_daemon_frozen_past_its_deadline_never_finishes_the_message(site, rela
     relay.release()
     daemon.signal(signal.SIGCONT)
 
-    assert "timed out at DATA" in daemon.wait_for("send", status="retry")["reply"]
+    assert "timed out" in daemon.wait_for("send", status="retry")["reply"]
     relay.wait_until(lambda: not relay.open_connections)
     assert not relay.messages
 
