@@ -65,10 +65,10 @@ def demonstrate(site: Site) -> None:
     show_accounts(site)
     site.configure({"daemon": None, "rule low_balance": {"interval": "2s"},
                     "channel email": {"retry_delay": None}, "channel sms": {"retry_delay": None}})
-    heading("The config")
+    heading("The config. It scans every 2 seconds, where the default is 10 minutes")
     show(site.config_file.read_text())
 
-    heading("alertd run: the first scan finds the low balances")
+    heading("alertd run: the first scan finds accounts 2, 3 and 4 low, and tells their owners")
     daemon = site.start()
     tour = Tour(site, daemon)
     tour.wait_for_sends()
@@ -80,6 +80,9 @@ def demonstrate(site: Site) -> None:
     tour.show_log()
     for key in sorted(site.redis.client.keys("alertd:cooldown:*")):
         show(f"{key} expires in {site.redis.client.ttl(key)} s")
+
+    heading("alertd explain 3: why this customer hears nothing now")
+    show(site.run("explain", 3).stdout)
 
     heading("Account 1 drops to 2.50, and only its owner is told")
     seen = len(daemon.lines)
@@ -100,6 +103,7 @@ def main() -> None:
         with Site(database, redis) as site:
             demonstrate(site)
     heading("Done. The servers are stopped and their files removed.")
+    show("To run alertd on your own accounts, see docs/install.md.")
 
 
 if __name__ == "__main__":
