@@ -1,5 +1,6 @@
-"""The Debian package, built from this tree and unpacked."""
+"""The Debian package, unpacked: the one that ALERTD_DEB names, or one built from this tree."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -16,8 +17,11 @@ def output(*command: str | Path, cwd: Path | None = None) -> str:
 
 class Package:
     def __init__(self, directory: Path) -> None:
-        output("nice", TOP / "packaging/build-deb", directory)
-        [self.deb] = directory.glob("alertd_*.deb")
+        if "ALERTD_DEB" in os.environ:
+            self.deb = Path(os.environ["ALERTD_DEB"]).resolve()
+        else:
+            output("nice", TOP / "packaging/build-deb", directory)
+            [self.deb] = directory.glob("alertd_*.deb")
         self.root = directory / "root"
         self.control = directory / "control"
         output("dpkg-deb", "--extract", self.deb, self.root)
