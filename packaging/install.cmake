@@ -9,7 +9,7 @@ function(add_manual name section summary)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/docs/ OUTPUT_VARIABLE pages)
   add_custom_command(OUTPUT ${manual} VERBATIM
     COMMAND ${here}/make-manual ${manual} ${PROJECT_VERSION} ${summary} ${pages}
-    DEPENDS ${here}/make-manual ${here}/manual.awk ${pages})
+    DEPENDS ${here}/make-manual ${here}/manual.awk ${here}/manual.sed ${pages})
   add_custom_target(manual_${section} ALL DEPENDS ${manual})
   install(FILES ${manual} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
 endfunction()

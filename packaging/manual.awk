@@ -21,9 +21,13 @@ function print_entry(row,    cells, i, text) {
         term = cells[1]
     text = cells[columns]
     for (i = 2; i < columns; i++)
-        if (cells[i] != "")
+        if (cells[i] == "required")
+            text = (text == "" ? "" : sentence(text) " ") "Required."
+        else if (cells[i] != "")
             text = (text == "" ? "" : sentence(text) " ") \
                    (headers[i] == "" ? "" : headers[i] ": ") sentence(cells[i])
+    if (columns == 2 && text ~ /^[0-9]+(;|$)/)
+        text = headers[2] " " text
     printf "\n%s\n%s", term, text == "" ? "" : ": " text "\n"
 }
 
@@ -46,7 +50,11 @@ in_code || /^```/ { print; next }
 /^$/ { in_list = 0 }
 /^(-|[0-9]+\.) / && !in_list++ { print "" }
 
-/^# / { print "\n" (NR == FNR ? "# DESCRIPTION" : toupper($0)); next }
+# A manual page has two levels of heading, so the first page's move up by one.
+NR == 1 { print "\n# DESCRIPTION"; next }
+NR == FNR && /^##/ { $0 = substr($0, 2) }
+/^# [^[]/ { $0 = toupper($0) }
+/^#/ { print "\n" $0; next }
 /^\|/ && !columns { columns = split_row($0, headers); next }
 /^\|[-:| ]+$/ { next }
 /^\|/ { print_entry($0); next }

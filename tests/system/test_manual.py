@@ -1,4 +1,4 @@
-"""alertd(8) leaves out no command, option or log event."""
+"""The manual pages leave out no command, option, log event or key."""
 
 import re
 
@@ -15,7 +15,7 @@ def literals(tmp_path):
         manual = tmp_path / "alertd.8"
         output(TOP / "packaging/make-manual", manual, "0", "summary", TOP / "docs" / page)
         roff = manual.read_text().replace("\\-", "-").replace("\\&", "")
-        return "\n".join(re.findall(r"\\fC(.*?)\\f", roff)
+        return "\n".join(re.findall(r"\\fB(.*?)\\f", roff)
                          + re.findall(r"^\.EX\n(.*?)^\.EE", roff, re.M | re.S))
     return of
 
@@ -51,3 +51,11 @@ def test_every_option_is_described(literals):
 def test_every_log_event_is_described(literals):
     described = re.findall(r"^(?:event=)?(\w+)$", literals("log.md"), re.M)
     assert logged_events() - set(described) == set()
+
+
+def test_every_key_is_described(literals):
+    keys = re.findall(r'^    \{"([^"]+)",', (TOP / "src/config/keys.c").read_text(), re.M)
+    assert {"log", "cooldown", "header.*"} <= set(keys)
+    text = literals("configuration.md")
+    assert [key for key in keys
+            if not re.search(f"^{key.replace('*', '[A-Z]+')}$", text, re.M)] == []
