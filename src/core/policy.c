@@ -65,32 +65,35 @@ bool policy_rearms(const struct policy *policy, struct figures figures)
     return compare_depth(policy, figures.balance, mark) <= 0;
 }
 
-static wall_time end_of_cooldown(const struct policy *policy, const struct standing *standing)
+static wall_time end_of_cooldown(const struct policy *policy, struct past_alert alert)
 {
-    if (standing->hold == HOLD_NONE || standing->is_reset)
+    if (!alert.level || alert.is_reset)
         return 0;
-    if (standing->is_rearmed && policy->rearm.amount)
-        return standing->since + MIN(policy->cooldown, policy->rearm_after);
-    return standing->since + policy->cooldown;
+    if (alert.is_rearmed && policy->rearm.amount)
+        return alert.since + MIN(policy->cooldown, policy->rearm_after);
+    return alert.since + policy->cooldown;
 }
 
-static struct judgement judge_holder(const struct policy *policy, const struct candidate *candidate,
-                                     const struct standing *standing, wall_time now)
+/* A refusal speaks only of the address that was tried. */
+static struct past_alert refusal_of(const struct candidate *candidate,
+                                    const struct standing *standing)
 {
-    wall_time until = end_of_cooldown(policy, standing);
-    if (now >= until)
-        return (struct judgement){.verdict = VERDICT_SEND};
-    if (policy_is_deeper(policy, candidate->figures, standing->level))
-        return (struct judgement){.verdict = VERDICT_SEND, .cuts_into = standing->level};
-    if (standing->hold == HOLD_SENT)
-        return (struct judgement){.verdict = VERDICT_COOLDOWN, .until = until};
-    if (g_strcmp0(standing->address, candidate->address) == 0)
-        return (struct judgement){.verdict = VERDICT_REFUSED, .until = until};
+    bool is_same = g_strcmp0(standing->refused_address, candidate->address) == 0;
+    return is_same ? standing->refused : (struct past_alert){0};
+}
 
-    /* A new address gets the refused alert, but no more than that one was owed. */
-    if (standing->cuts_into && !policy_is_deeper(policy, candidate->figures, standing->cuts_into))
-        return (struct judgement){.verdict = VERDICT_COOLDOWN, .until = until};
-    return (struct judgement){.verdict = VERDICT_SEND, .cuts_into = standing->cuts_into};
+/* What was sent by other means counts as the alert for a balance that just meets the threshold. */
+static struct past_alert alert_elsewhere(const struct policy *policy,
+                                         const struct candidate *candidate,
+                                         const struct standing *standing)
+{
+    if (candidate->last_alerted_at <= standing->told.since)
+        return (struct past_alert){0};
+    const char *threshold = candidate->figures.threshold;
+    return (struct past_alert){
+        .level = policy_level(policy, (struct figures){threshold, threshold}),
+        .since = candidate->last_alerted_at,
+    };
 }
 
 struct judgement policy_judge(const struct policy *policy, const struct candidate *candidate,
@@ -98,21 +101,28 @@ struct judgement policy_judge(const struct policy *policy, const struct candidat
 {
     if (standing->is_muted)
         return (struct judgement){.verdict = VERDICT_MUTED};
-    if (standing->hold == HOLD_WAITING)
+    if (standing->is_waiting)
         return (struct judgement){.verdict = VERDICT_WAITING};
 
-    struct judgement judgement = judge_holder(policy, candidate, standing, now);
-    wall_time until = candidate->last_alerted_at + policy->cooldown;
-    bool was_alerted_elsewhere = candidate->last_alerted_at > standing->since && now < until;
-    if (judgement.verdict != VERDICT_SEND || !was_alerted_elsewhere)
-        return judgement;
-
-    /* What was sent by other means counts as an alert of the threshold itself. */
-    if (!policy_is_deeper(policy, candidate->figures, ""))
-        return (struct judgement){.verdict = VERDICT_ALERTED_ELSEWHERE, .until = until};
-    if (!judgement.cuts_into)
-        judgement.cuts_into = "";
-    return judgement;
+    const struct {
+        struct past_alert alert;
+        enum verdict verdict;
+    } bars[] = {
+        {refusal_of(candidate, standing), VERDICT_REFUSED},
+        {standing->told, VERDICT_COOLDOWN},
+        {alert_elsewhere(policy, candidate, standing), VERDICT_ALERTED_ELSEWHERE},
+    };
+    const char *cuts_into = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(bars); i++) {
+        wall_time until = end_of_cooldown(policy, bars[i].alert);
+        if (now >= until)
+            continue;
+        if (!policy_is_deeper(policy, candidate->figures, bars[i].alert.level))
+            return (struct judgement){.verdict = bars[i].verdict, .until = until};
+        if (!cuts_into)
+            cuts_into = bars[i].alert.level;
+    }
+    return (struct judgement){.verdict = VERDICT_SEND, .cuts_into = cuts_into};
 }
 
 static const struct {

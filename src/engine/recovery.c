@@ -42,10 +42,8 @@ static bool mark(struct engine *engine, const struct rule *rule, GArray *holders
     return true;
 }
 
-bool recovery_sweep(struct engine *engine, const struct rule *rule, GError **error)
+static bool sweep_holders(struct engine *engine, const struct rule *rule, GError **error)
 {
-    if (!matters(engine, rule))
-        return true;
     g_autoptr(GString) after = g_string_new("");
     for (;;) {
         watchdog_expect(engine->watchdog, rule->query_timeout);
@@ -62,6 +60,70 @@ bool recovery_sweep(struct engine *engine, const struct rule *rule, GError **err
         if (!roster || !mark(engine, rule, holders, roster, error))
             return false;
     }
+}
+
+/* Records the last_alerted_at of those accounts for which it is news to the ledger. */
+static bool import_rearmed(struct ledger *ledger, const char *origin, const char *channel,
+                           const GPtrArray *accounts, GError **error)
+{
+    g_autofree const char **ids = g_new(const char *, accounts->len);
+    g_autofree struct standing *standings = g_new(struct standing, accounts->len);
+    for (guint i = 0; i < accounts->len; i++)
+        ids[i] = account_id(accounts->pdata[i]);
+    g_autoptr(GStringChunk) text = g_string_chunk_new(4096);
+    if (!ledger_standings(ledger, origin, channel, ids, standings, accounts->len, text, error))
+        return false;
+
+    g_autofree struct new_alert *alerts = g_new(struct new_alert, accounts->len);
+    size_t count = 0;
+    for (guint i = 0; i < accounts->len; i++) {
+        const struct account *account = accounts->pdata[i];
+        if (!standings[i].is_waiting && account->last_alerted_at > standings[i].told.since)
+            alerts[count++] = (struct new_alert){
+                .id = identifier_new(ledger_now(ledger)),
+                .account = ids[i],
+                .level = "",
+                .holder = standings[i].delivery,
+                .imported_at = account->last_alerted_at,
+                .is_rearmed = true,
+            };
+    }
+    return ledger_record_alerts(ledger, origin, channel, alerts, count, error);
+}
+
+static bool has_outgrown(const struct policy *policy, const struct account *account, wall_time now)
+{
+    wall_time alerted_at = account->last_alerted_at;
+    return alerted_at <= now && now < alerted_at + policy->cooldown && account->flaw == FLAW_NONE &&
+           account_is_healthy(account) && policy_rearms(policy, account_figures(account));
+}
+
+/* An account that another program alerted may have recovered before any scan found it due. Unless
+ * the ledger learns that, last_alerted_at silences its next drop: for good, under `never`. */
+static bool sweep_alerted_elsewhere(struct engine *engine, const struct rule *rule, GError **error)
+{
+    watchdog_expect(engine->watchdog, rule->query_timeout);
+    OWNED(spool) alerted = source_search(engine->source, rule, "last_alerted_at", "", error);
+    const GPtrArray *page = NULL;
+    while (alerted && (page = spool_read(alerted, error)) && page->len > 0) {
+        watchdog_expect(engine->watchdog, 0);
+        g_autoptr(GPtrArray) accounts = g_ptr_array_new();
+        for (guint i = 0; i < page->len; i++)
+            if (has_outgrown(&rule->policy, page->pdata[i], ledger_now(engine->ledger)))
+                g_ptr_array_add(accounts, page->pdata[i]);
+        for (size_t i = 0; accounts->len > 0 && i < rule->channel_count; i++)
+            if (!import_rearmed(engine->ledger, rule->ledger_name,
+                                rule->channels[i].channel->ledger_name, accounts, error))
+                return false;
+    }
+    return page != NULL;
+}
+
+bool recovery_sweep(struct engine *engine, const struct rule *rule, GError **error)
+{
+    return !matters(engine, rule) ||
+           (sweep_holders(engine, rule, error) &&
+            (!rule->policy.rearm.amount || sweep_alerted_elsewhere(engine, rule, error)));
 }
 
 bool recovery_check(struct engine *engine, const struct rule *rule, struct spool *rows,

@@ -4,7 +4,7 @@
 
 #include "shared.h"
 
-/* Looks at every account that holds one of the rule's cooldowns. */
+/* Looks at every account that holds one of the rule's cooldowns, also by its last_alerted_at. */
 bool recovery_sweep(struct engine *engine, const struct rule *rule, GError **error);
 /* Looks at the healthy ones among these rows. */
 bool recovery_check(struct engine *engine, const struct rule *rule, struct spool *rows,

@@ -99,19 +99,19 @@ static void ask_gate(struct subject *subject, wall_time now)
 
 static bool read_standings(struct subject *subject, const GPtrArray *observers, GError **error)
 {
-    g_autoptr(GPtrArray) accounts = g_ptr_array_new();
-    g_autoptr(GPtrArray) standings = g_ptr_array_new();
-    for (guint i = 0; i < observers->len; i++) {
-        struct observer *observer = observers->pdata[i];
-        observer->asked_ledger = true;
-        g_ptr_array_add(accounts, g_string_chunk_insert(subject->text, observer->key.account));
-        g_ptr_array_add(standings, &observer->standing);
-    }
-    return !subject->ledger || observers->len == 0 ||
-           ledger_standings(subject->ledger, subject->rule->ledger_name,
-                            subject->channel->ledger_name, (const char *const *)accounts->pdata,
-                            (struct standing *const *)standings->pdata, observers->len,
-                            subject->text, error);
+    if (!subject->ledger || observers->len == 0)
+        return true;
+    g_autofree const char **accounts = g_new(const char *, observers->len);
+    g_autofree struct standing *standings = g_new(struct standing, observers->len);
+    for (guint i = 0; i < observers->len; i++)
+        accounts[i] = ((struct observer *)observers->pdata[i])->key.account;
+    if (!ledger_standings(subject->ledger, subject->rule->ledger_name,
+                          subject->channel->ledger_name, accounts, standings, observers->len,
+                          subject->text, error))
+        return false;
+    for (guint i = 0; i < observers->len; i++)
+        ((struct observer *)observers->pdata[i])->standing = standings[i];
+    return true;
 }
 
 bool subject_assess(struct subject *subject, GError **error)
@@ -142,13 +142,13 @@ static void restore_keys(struct subject *subject)
     for (guint i = 0; i < cooling->len; i++) {
         struct observer *observer = cooling->pdata[i];
         struct cooldown_key *key = &observer->key;
-        if (observer->standing.hold != HOLD_SENT ||
-            (key->state == KEY_SENT && key->cooldown == cooldown &&
-             g_str_equal(key->level, observer->standing.level)))
+        struct past_alert told = observer->standing.told;
+        if (!told.level || (key->state == KEY_SENT && key->cooldown == cooldown &&
+                            g_str_equal(key->level, told.level)))
             continue;
         key->cooldown = cooldown;
-        key->sent_at = observer->standing.since;
-        g_strlcpy(key->level, observer->standing.level, sizeof key->level);
+        key->sent_at = told.since;
+        g_strlcpy(key->level, told.level, sizeof key->level);
         g_ptr_array_add(keys, key);
     }
     if (keys->len > 0)
@@ -169,11 +169,12 @@ static struct new_alert alert_for(const struct subject *subject, const struct ob
 
 static bool record(struct subject *subject, struct new_alert *alerts, size_t count, GError **error)
 {
-    return count == 0 || ledger_record_alerts(subject->ledger, subject->rule->ledger_name,
-                                              subject->channel->ledger_name, alerts, count, error);
+    return ledger_record_alerts(subject->ledger, subject->rule->ledger_name,
+                                subject->channel->ledger_name, alerts, count, error);
 }
 
-/* A recovery is marked on a delivery, so `rearm` needs one for what was sent by other means. */
+/* Recoveries and resets are marked on a delivery, so what was sent by other means needs one. A
+ * time in the future is a mistake, which must not outlast its correction by much. */
 static bool import_alerts(struct subject *subject, GError **error)
 {
     g_autoptr(GPtrArray) alerted = observers_with(subject, VERDICT_ALERTED_ELSEWHERE);
@@ -181,7 +182,8 @@ static bool import_alerts(struct subject *subject, GError **error)
     for (guint i = 0; i < alerted->len; i++) {
         const struct observer *observer = alerted->pdata[i];
         alerts[i] = alert_for(subject, observer);
-        alerts[i].imported_at = observer->account->last_alerted_at;
+        alerts[i].imported_at =
+            MIN(observer->account->last_alerted_at, ledger_now(subject->ledger));
     }
     bool is_done = record(subject, alerts, alerted->len, error);
     g_free(alerts);
@@ -216,7 +218,7 @@ static void take_keys(struct subject *subject, GPtrArray *owed, struct new_alert
 bool subject_notify(struct subject *subject, GError **error)
 {
     restore_keys(subject);
-    if (subject->rule->policy.rearm.amount && !import_alerts(subject, error))
+    if (!import_alerts(subject, error))
         return false;
     g_autoptr(GPtrArray) owed = observers_with(subject, VERDICT_SEND);
     if (owed->len == 0)

@@ -36,23 +36,20 @@ struct figures {
     const char *balance, *threshold;
 };
 
-/* What the latest delivery of one rule to one account on one channel means for the next. */
-enum hold {
-    HOLD_NONE,
-    HOLD_WAITING,
-    HOLD_SENT, /* or may have been */
-    HOLD_FAILED,
+/* An alert whose cooldown may still run. */
+struct past_alert {
+    const char *level; /* empty for the threshold itself; NULL if there was no such alert */
+    wall_time since;
+    bool is_rearmed, is_reset;
 };
 
-/* Borrows its text. */
+/* What one rule has done for one account on one channel. Borrows its text. */
 struct standing {
-    enum hold hold;
-    const char *delivery;
-    wall_time since;
-    const char *level;     /* empty for the threshold itself */
-    const char *cuts_into; /* the level whose cooldown it cut into, or NULL */
-    const char *address;
-    bool is_rearmed, is_reset, is_muted;
+    const char *delivery; /* the one that holds the cooldown, or NULL */
+    bool is_waiting, is_muted;
+    struct past_alert told;    /* the last that was sent, or may have been */
+    struct past_alert refused; /* the holder, if it failed */
+    const char *refused_address;
 };
 
 enum verdict {

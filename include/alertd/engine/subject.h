@@ -14,7 +14,6 @@ struct observer {
     struct judgement judgement;
     struct cooldown_key key;
     struct standing standing;
-    bool asked_ledger; /* false if the row or the key was enough */
 };
 
 struct subject {

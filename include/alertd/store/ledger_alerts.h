@@ -6,7 +6,7 @@
 
 /* Fills in one of `standings` for each account. Their text lives in `text`. */
 bool ledger_standings(struct ledger *ledger, const char *origin, const char *channel,
-                      const char *const *accounts, struct standing *const *standings, size_t count,
+                      const char *const *accounts, struct standing *standings, size_t count,
                       GStringChunk *text, GError **error);
 
 /* Borrows its text. */
@@ -15,6 +15,7 @@ struct new_alert {
     const char *account, *address, *level, *cuts_into;
     const char *holder;    /* the delivery that was judged, or NULL */
     wall_time imported_at; /* not 0: no message, only the memory of one sent by other means */
+    bool is_rearmed;       /* ... from which the account has already recovered */
     bool is_recorded;      /* the answer: false if another daemon was first */
 };
 

@@ -1,18 +1,31 @@
 -- Who holds a cooldown, and how it changes hands. The daemon judges; these only keep its
 -- judgement from being applied to a state other than the one it saw.
 
--- A row for each account that has a holder or is muted; `place` is its index in `accounts`.
+-- A row for each account that has a holder or is muted; `place` is its index in `accounts`. A
+-- holder that failed told nobody anything, so the last alert that may have arrived follows it,
+-- with the recoveries and resets that were marked on it or on its successors.
 CREATE FUNCTION standings(of_origin text, of_channel text, accounts text[])
-RETURNS TABLE (place bigint, muted boolean, id text, status text, done_at bigint, level text,
-               cuts_into text, address text, rearmed boolean, reset boolean)
+RETURNS TABLE (place bigint, muted boolean, id text, failed boolean, address text,
+               level text, done_at bigint, rearmed boolean, reset boolean,
+               told_level text, told_at bigint, told_rearmed boolean, told_reset boolean)
 LANGUAGE plpgsql AS $$
 BEGIN
     RETURN QUERY
-    SELECT a.place - 1, m.account IS NOT NULL, d.id, d.status, ms(d.done_at), d.level,
-           d.cuts_into, d.address, d.rearmed, d.reset
+    SELECT a.place - 1, m.account IS NOT NULL, d.id, d.status = 'failed', d.address,
+           d.level, ms(d.done_at), d.rearmed, d.reset,
+           told.level, ms(told.done_at), told.rearmed, told.reset
     FROM unnest(accounts) WITH ORDINALITY a(account, place)
     LEFT JOIN LATERAL (SELECT * FROM delivery h WHERE h.holds AND h.origin = of_origin
                        AND h.account = a.account AND h.channel = of_channel LIMIT 1) d ON true
+    LEFT JOIN LATERAL (
+        SELECT t.level, t.done_at, t.status, bool_or(t.rearmed) OVER since AS rearmed,
+               bool_or(t.reset) OVER since AS reset
+        FROM delivery t
+        WHERE d.status = 'failed' AND t.account = a.account AND t.account <> ''
+          AND t.origin = of_origin AND t.channel = of_channel
+          AND t.status IN ('sent', 'unknown', 'imported', 'failed')
+        WINDOW since AS (ORDER BY t.done_at DESC)
+        ORDER BY t.status = 'failed', t.done_at DESC LIMIT 1) told ON told.status <> 'failed'
     LEFT JOIN mute m ON m.account = a.account AND m.channel = of_channel
     WHERE d.id IS NOT NULL OR m.account IS NOT NULL;
 END $$;
@@ -21,20 +34,21 @@ END $$;
 -- unique index refuses it. Returns the index of each one recorded.
 CREATE FUNCTION record_alerts(of_origin text, of_channel text, ids text[], accounts text[],
                               addresses text[], levels text[], holders text[], cuts text[],
-                              imported_at bigint[])
+                              imported_at bigint[], rearms boolean[])
 RETURNS SETOF bigint LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE delivery SET holds = false WHERE id = ANY (holders) AND holds AND done_at IS NOT NULL;
 
     RETURN QUERY
     WITH alert AS (
-        SELECT * FROM unnest(ids, accounts, addresses, levels, holders, cuts, imported_at)
-        WITH ORDINALITY a(id, account, address, level, holder, cut, imported, place)
+        SELECT * FROM unnest(ids, accounts, addresses, levels, holders, cuts, imported_at, rearms)
+        WITH ORDINALITY a(id, account, address, level, holder, cut, imported, rearm, place)
     ), recorded AS (
         INSERT INTO delivery (id, origin, channel, queue, account, address, level, cools, holds,
-                              displaced, cuts_into, status, next_at, done_at)
+                              displaced, cuts_into, recovered, rearmed, status, next_at, done_at)
         SELECT id, of_origin, of_channel, of_channel, account, address, level, true, true,
-               holder, cut, CASE WHEN imported IS NULL THEN 'queued' ELSE 'imported' END,
+               holder, cut, rearm, rearm,
+               CASE WHEN imported IS NULL THEN 'queued' ELSE 'imported' END,
                CASE WHEN imported IS NULL THEN now() END, to_timestamp(0) + span(imported + 0.5)
         FROM alert ORDER BY account COLLATE "C"
         ON CONFLICT DO NOTHING RETURNING id

@@ -9,41 +9,46 @@ static const char *keep(GStringChunk *text, const char *value)
     return value ? g_string_chunk_insert(text, value) : NULL;
 }
 
+/* From four columns, of which `first` is the level. */
+static struct past_alert read_alert(const PGresult *rows, int row, int first, GStringChunk *text)
+{
+    return (struct past_alert){
+        .level = keep(text, cell_text(rows, row, first)),
+        .since = cell_number(rows, row, first + 1),
+        .is_rearmed = cell_flag(rows, row, first + 2),
+        .is_reset = cell_flag(rows, row, first + 3),
+    };
+}
+
 static struct standing read_standing(const PGresult *rows, int row, GStringChunk *text)
 {
     enum {
         MUTED = 1,
         ID,
-        STATUS,
-        DONE_AT,
-        LEVEL,
-        CUTS_INTO,
+        FAILED,
         ADDRESS,
-        REARMED,
-        RESET
+        HOLDER,
+        DONE_AT,
+        TOLD = HOLDER + 4
     };
     struct standing standing = {
         .is_muted = cell_flag(rows, row, MUTED),
         .delivery = keep(text, cell_text(rows, row, ID)),
-        .since = cell_number(rows, row, DONE_AT),
-        .level = keep(text, cell_text(rows, row, LEVEL)),
-        .cuts_into = keep(text, cell_text(rows, row, CUTS_INTO)),
-        .address = keep(text, cell_text(rows, row, ADDRESS)),
-        .is_rearmed = cell_flag(rows, row, REARMED),
-        .is_reset = cell_flag(rows, row, RESET),
     };
-    if (!standing.delivery)
-        standing.hold = HOLD_NONE;
-    else if (!cell_text(rows, row, DONE_AT))
-        standing.hold = HOLD_WAITING;
-    else
-        standing.hold =
-            g_str_equal(cell_text(rows, row, STATUS), "failed") ? HOLD_FAILED : HOLD_SENT;
+    if (!cell_text(rows, row, DONE_AT)) {
+        standing.is_waiting = standing.delivery != NULL;
+    } else if (cell_flag(rows, row, FAILED)) {
+        standing.refused = read_alert(rows, row, HOLDER, text);
+        standing.refused_address = keep(text, cell_text(rows, row, ADDRESS));
+        standing.told = read_alert(rows, row, TOLD, text);
+    } else {
+        standing.told = read_alert(rows, row, HOLDER, text);
+    }
     return standing;
 }
 
 bool ledger_standings(struct ledger *ledger, const char *origin, const char *channel,
-                      const char *const *accounts, struct standing *const *standings, size_t count,
+                      const char *const *accounts, struct standing *standings, size_t count,
                       GStringChunk *text, GError **error)
 {
     OWNED(params) params = params_new();
@@ -52,17 +57,19 @@ bool ledger_standings(struct ledger *ledger, const char *origin, const char *cha
     struct list *ids = params_list(params);
     for (size_t i = 0; i < count; i++) {
         list_text(ids, accounts[i]);
-        *standings[i] = (struct standing){0};
+        standings[i] = (struct standing){0};
     }
     g_autoptr(PGresult) rows = ledger_call(ledger, "standings", params, error);
     for (int row = 0; row < PQntuples(rows); row++)
-        *standings[cell_number(rows, row, 0)] = read_standing(rows, row, text);
+        standings[cell_number(rows, row, 0)] = read_standing(rows, row, text);
     return rows != NULL;
 }
 
 bool ledger_record_alerts(struct ledger *ledger, const char *origin, const char *channel,
                           struct new_alert *alerts, size_t count, GError **error)
 {
+    if (count == 0)
+        return true;
     OWNED(params) params = params_new();
     params_text(params, origin);
     params_text(params, channel);
@@ -73,6 +80,7 @@ bool ledger_record_alerts(struct ledger *ledger, const char *origin, const char 
     struct list *holders = params_list(params);
     struct list *cuts = params_list(params);
     struct list *imports = params_list(params);
+    struct list *rearms = params_list(params);
     for (const struct new_alert *alert = alerts; alert < alerts + count; alert++) {
         list_text(ids, alert->id.text);
         list_text(accounts, alert->account);
@@ -81,6 +89,7 @@ bool ledger_record_alerts(struct ledger *ledger, const char *origin, const char 
         list_text(holders, alert->holder);
         list_text(cuts, alert->cuts_into);
         list_number_if(imports, alert->imported_at != 0, alert->imported_at);
+        list_flag(rearms, alert->is_rearmed);
     }
     g_autoptr(PGresult) rows = ledger_call(ledger, "record_alerts", params, error);
     for (int row = 0; row < PQntuples(rows); row++)
