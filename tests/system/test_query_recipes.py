@@ -1,0 +1,56 @@
+"""Runs docs/queries.md as it is written."""
+
+import re
+from pathlib import Path
+
+PAGE = Path(__file__).parents[2] / "docs/queries.md"
+
+SCHEMA = """
+CREATE TABLE plans (id int PRIMARY KEY, alert_at numeric);
+CREATE TABLE customers (id int PRIMARY KEY, email text, plan_id int, credit numeric,
+    alert_at numeric, balance_cents bigint, alert_at_cents int, unbilled numeric,
+    credit_limit numeric);
+CREATE TABLE transactions (customer_id int, amount numeric, at timestamptz DEFAULT now());
+CREATE INDEX ON transactions (customer_id);
+CREATE TABLE contacts (id int PRIMARY KEY, customer_id int, email text, gets_alerts boolean);
+
+INSERT INTO plans VALUES (1, 25);
+INSERT INTO customers VALUES
+    (1, 'ann@example.com', 1,    4.5, 5,    450,  1000, 80,    100),
+    (2, 'bob@example.com', 1,    20,  NULL, 1001, 1000, 79.99, 100),
+    (3, 'cat@example.com', 1,    20,  5,    NULL, 1000, 100,   100),
+    (4, 'dan@example.com', NULL, 10,  NULL, 0,    NULL, 50,    0);
+INSERT INTO transactions VALUES (1, 25.5), (1, -21), (2, 27), (2, -7);
+INSERT INTO transactions VALUES (2, -700, now() - interval '8 days');
+INSERT INTO contacts VALUES (11, 1, 'eve@example.com', true), (12, 1, 'fay@example.com', true),
+    (13, 1, 'gus@example.com', false), (14, 3, 'hal@example.com', true);
+"""
+
+# By rule: who gets a message, and what its subject says.
+EXPECTED = {
+    "cents": {"ann": "4.50"},
+    "summed": {"ann": "4.5"},
+    "flat": {"ann": "4.5", "dan": "10"},
+    "by_plan": {"ann": "4.5", "bob": "20"},
+    "postpaid": {"ann": "used 80.00 of your 100.00 limit", "cat": "reached your 100.00 limit"},
+    "runway": {"ann": "within 2 days"},
+    "team": {"eve": "4.5", "fay": "4.5"},
+    "each_contact": {"eve": "4.5", "fay": "4.5"},
+}
+
+
+def test_each_recipe_alerts_the_right_people_and_reads_by_index(site):
+    site.sql(SCHEMA)
+    site.configure({"rule low_balance": None, "channel sms": None})
+    recipes = re.findall(r"```ini\n(.*?)```", PAGE.read_text(), re.S)
+    site.config_file.write_text("\n".join([site.config_file.read_text(), *recipes]))
+    assert "warning" not in site.run("check").stdout.lower()
+
+    run = site.run("once")
+    assert {line["rule"] for line in run.events("scan")} == EXPECTED.keys()
+    for rule, expected in EXPECTED.items():
+        deliveries = {line["id"] for line in run.events("send", rule=rule)}
+        subjects = {message.recipient.partition("@")[0]: message.subject
+                    for message in site.mail.messages if message.delivery in deliveries}
+        assert subjects.keys() == expected.keys(), rule
+        assert all(words in subjects[who] for who, words in expected.items()), subjects
