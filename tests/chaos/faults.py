@@ -21,7 +21,7 @@ from .receivers import Mischief, Receiver
 
 Seconds = tuple[float, float]  # the least and the most
 # About what all lanes together make in a second.
-PACE = 2.2
+PACE = 2.1
 
 
 @dataclass

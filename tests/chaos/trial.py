@@ -23,6 +23,8 @@ from .sabotage import SABOTAGES
 
 TARGETS = ("daemons", "postgres", "redis", "receivers")
 SHORTEST_STORM = 12
+# About the share of deliveries that a storm leaves time for. It only sizes the load.
+YIELD = 0.55
 
 
 @dataclass
@@ -58,7 +60,7 @@ class _Trial:
         if plan.sabotage:
             site.sql(SABOTAGES[plan.sabotage])
 
-        rate = plan.deliveries / max(plan.faults / faults.PACE, SHORTEST_STORM)
+        rate = plan.deliveries / max(plan.faults / faults.PACE * YIELD, SHORTEST_STORM)
         self.customers = site.use(closing(Customers(site, history, plan.seed, rate)))
         authority = Authority(site.directory)
         certificate = authority.issue("127.0.0.1")
