@@ -80,6 +80,17 @@ static void write_letter(const struct invocation *call, struct forecast *forecas
     take_sample(forecast, channel, &occasion, message);
 }
 
+static void count_verdict(struct forecast *forecast, struct channel_forecast *channel,
+                          const struct observer *observer)
+{
+    enum verdict verdict = observer->judgement.verdict;
+    if (channel->verdicts[verdict]++ > 0 || !observer->recipient.detail)
+        return;
+    g_autofree char *flaw = g_strdup_printf("account %s: %s", account_id(observer->account),
+                                            observer->recipient.detail);
+    channel->first_flaws[verdict] = keep(forecast, flaw);
+}
+
 static bool assess_page(const struct invocation *call, struct forecast *forecast,
                         const GPtrArray *page, GError **error)
 {
@@ -95,7 +106,7 @@ static bool assess_page(const struct invocation *call, struct forecast *forecast
         for (unsigned i = 0; i < page->len; i++) {
             const struct observer *observer =
                 &g_array_index(subject->observers, struct observer, i);
-            channel->verdicts[observer->judgement.verdict]++;
+            count_verdict(forecast, channel, observer);
             if (observer->judgement.verdict != VERDICT_SEND)
                 continue;
             g_hash_table_add(alerted, page->pdata[i]);

@@ -22,6 +22,7 @@ struct channel_forecast {
     int64_t too_long;       /* over max_segments */
     int64_t unwritable;     /* the template fails on the row */
     const char *first_failure;
+    const char *first_flaws[VERDICT_COUNT]; /* where the verdict alone does not say what to mend */
     struct sample samples[MOST_SAMPLES];
     unsigned sample_count;
 };

@@ -55,8 +55,9 @@ static void print_counts(const struct channel_forecast *forecast)
         if (forecast->verdicts[verdict] == 0)
             continue;
         table_cell(table, "%" PRId64, forecast->verdicts[verdict]);
-        table_cell(table, "%s: %s", verdict_is_skip(verdict) ? "skipped" : "suppressed",
-                   verdict_reason(verdict));
+        const char *flaw = forecast->first_flaws[verdict];
+        table_cell(table, "%s: %s%s%s", verdict_is_skip(verdict) ? "skipped" : "suppressed",
+                   verdict_reason(verdict), flaw ? "; " : "", text_or(flaw, ""));
         table_end_row(table);
     }
     table_print(table);

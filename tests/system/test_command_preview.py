@@ -75,3 +75,9 @@ def test_a_broken_rule_does_not_hide_the_others(site):
     assert "1 account due" in done.stdout and "acounts" in done.stderr
     assert preview(site, "low_balance")[0]["due"] == 1
     assert "has low_balance, other" in site.run("preview", "low", expect=64).stderr
+
+
+def test_it_says_why_addresses_cannot_be_read(site):
+    site.add_many(2, phone="07700 900123")
+    assert ("2  skipped: the address cannot be read; account 1: the number has no + or 00, and no "
+            "country_code is set\n") in site.run("preview").stdout
