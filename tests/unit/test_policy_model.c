@@ -133,8 +133,8 @@ static void change(struct world *world, GRand *dice)
     static const char *const addresses[] = {"ann@example.com", "bob@example.com"};
     world->now += ONE_OF(millis, 0, 1, HOUR - 1, HOUR, HOUR, 5 * HOUR);
     if (happens(dice, 3))
-        world->balance = ONE_OF(int, UNSET, -1500, -1000, -800, -500, 0, 250, 251, 500, 800, 1000,
-                                1001, 1199, 1200, 1499, 1500, 5000);
+        world->balance = ONE_OF(int, UNSET, -1500, -1100, -1000, -900, -800, -500, 0, 250, 251, 500,
+                                800, 1000, 1001, 1199, 1200, 1499, 1500, 5000);
     if (happens(dice, 50))
         world->threshold = ONE_OF(int, 1000, 1000, 0, -1000);
     if (happens(dice, 10))
