@@ -67,7 +67,7 @@ bool policy_rearms(const struct policy *policy, struct figures figures)
 
 static wall_time end_of_cooldown(const struct policy *policy, struct past_alert alert)
 {
-    if (!alert.level || alert.is_reset)
+    if (alert.is_reset)
         return 0;
     if (alert.is_rearmed && policy->rearm.amount)
         return alert.since + MIN(policy->cooldown, policy->rearm_after);
@@ -115,7 +115,7 @@ struct judgement policy_judge(const struct policy *policy, const struct candidat
     const char *cuts_into = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(bars); i++) {
         wall_time until = end_of_cooldown(policy, bars[i].alert);
-        if (now >= until)
+        if (!bars[i].alert.level || now >= until)
             continue;
         if (!policy_is_deeper(policy, candidate->figures, bars[i].alert.level))
             return (struct judgement){.verdict = bars[i].verdict, .until = until};
