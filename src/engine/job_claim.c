@@ -210,9 +210,8 @@ GPtrArray *jobs_claim(struct engine *engine, struct order *order, GError **error
     bool has_read = false;
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
-        if (job->account)
-            has_read = true;
-        else
+        has_read |= job->account != NULL;
+        if (!job->read_at)
             job->read_at = ended;
         if (!job->is_concluded)
             prepare(job);
