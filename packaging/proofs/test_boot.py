@@ -28,6 +28,7 @@ def test_the_service_in_a_booted_machine(package, root):
     # The guest installs it again, for real. Its dependencies stay.
     root.sh("dpkg --purge alertd; userdel alertd; apt-get clean; rm /usr/sbin/policy-rc.d")
     shutil.copy(package.deb, root / "srv/alertd.deb")
+    shutil.copy(TOP / "docs/install.md", root / "srv")
     shutil.copytree(TOP / "tests/system/harness", root / "srv/harness")
     shutil.copytree(TOP / "packaging/proofs/guest", root / "srv/guest")
     (root / "etc/hosts").write_text("127.0.0.1 localhost\n")
@@ -37,7 +38,7 @@ def test_the_service_in_a_booted_machine(package, root):
     output("mkfs.ext4", "-q", "-d", root.path, image, "3G")
     [kernel], [initrd] = root.path.glob("boot/vmlinuz-*"), root.path.glob("boot/initrd.img-*")
     console = output(
-        "timeout", "1800", "qemu-system-x86_64", "-accel", "tcg", "-m", "1G", "-nic", "none",
+        "timeout", "900", "qemu-system-x86_64", "-accel", "tcg", "-m", "1G", "-nic", "none",
         "-nographic", "-no-reboot", "-drive", f"file={image},format=raw,if=virtio,cache=unsafe",
         "-kernel", kernel, "-initrd", initrd, "-append",
         "root=/dev/vda rw console=ttyS0 quiet panic=-1 systemd.unit=proof.service "

@@ -5,7 +5,7 @@ import re
 
 from harness.config import render
 from harness.daemon import Daemon
-from harness.package import files_under, output
+from harness.package import TOP, files_under, output
 
 
 def main_job(site, root, monkeypatch, binary, user):
@@ -40,7 +40,8 @@ def test_the_package_from_install_to_purge(package, site, root, monkeypatch, tmp
     site.redis.client.flushall()
     assert main_job(site, root, monkeypatch, "/usr/sbin/alertd", "alertd")["suppressed"] == "6"
 
-    root.sh("apt-get purge -y alertd")
+    root.sh("touch /etc/alertd/smtp.secret; mkdir /var/log/alertd; apt-get purge -y alertd")
+    root.sh("id alertd; rm /etc/alertd/smtp.secret; rmdir /etc/alertd")
     assert root.sh("find /etc /usr /var/log /var/lib/systemd -name 'alertd*'") == ""
     root.install(package.deb)
     site.redis.client.flushall()
@@ -49,14 +50,20 @@ def test_the_package_from_install_to_purge(package, site, root, monkeypatch, tmp
 
 def test_an_install_from_a_git_url(package, site, root, monkeypatch):
     root.add_user_with_clone()
-    root.sh("""cd alertd
-               packaging/install-packages packaging/packages/build
-               cmake -S . -B build -GNinja
-               cmake --build build
-               DESTDIR=~/stage cmake --install build --prefix /usr
-               cmake --install build --prefix ~/own
-               sudo cmake --install build
-               cd; sudo rm -r alertd /srv/alertd.git""", "tester")
+    root.install("systemd")
+    guide = re.search(r"## From source\n+```sh\n(.*?)```", (TOP / "docs/install.md").read_text(),
+                      re.S)[1]
+    root.sh(f"""cd alertd
+                {guide}
+                echo edited | sudo tee /etc/alertd.conf
+                sudo cmake --install build
+                sudo rm build/install_manifest.txt
+                cmake -S . -B build -U 'CMAKE_INSTALL_SYSCONFDIR'
+                DESTDIR=~/stage cmake --install build --prefix /usr
+                cmake --install build --prefix ~/own
+                cd; sudo rm -r alertd /srv/alertd.git""", "tester")
+    assert root.sh("cat /etc/alertd.conf; stat -c '%G %a' /etc/alertd.conf") == (
+        "edited\nalertd 640\n")
 
     def plain(paths):
         return {path.removeprefix("usr/").removesuffix(".gz") for path in paths
@@ -68,7 +75,7 @@ def test_an_install_from_a_git_url(package, site, root, monkeypatch):
             in (home / "own/lib/systemd/system/alertd.service").read_text())
 
     site.add()
-    main_job(site, root, monkeypatch, "/usr/local/sbin/alertd", "tester")
+    main_job(site, root, monkeypatch, "/usr/local/sbin/alertd", "alertd")
     assert len(site.mail.messages) == len(site.web.requests) == 1
 
 

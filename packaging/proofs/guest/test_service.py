@@ -1,5 +1,6 @@
 """Runs inside the machine that test_boot.py boots, and follows docs/install.md there."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from harness.web import WebServer
 CONFIG = Path("/etc/alertd.conf")
 LOG = Path("/var/log/alertd/alertd.log")
 EXAMPLES = "/usr/share/doc/alertd/sql/examples"
+GUIDE = Path("/srv/install.md")
 DROP_IN = Path("/etc/systemd/system/alertd.service.d/override.conf")
 
 
@@ -30,7 +32,7 @@ def state(*properties):
 def wait_for(event, count=1, **fields):
     wait_until(lambda: LOG.exists()
                and len(log.select(log.parse(LOG.read_text()), event, **fields)) >= count,
-               f"event={event}", timeout=300)
+               f"event={event}", timeout=120)
 
 
 @pytest.fixture(autouse=True)
@@ -65,7 +67,7 @@ def configure(tls, mail, web):
                         "body": '{"to": "{{to}}", "text": "{{text}}"}'}}))
     DROP_IN.parent.mkdir()
     DROP_IN.write_text("[Service]\nLoadCredential=smtp.secret:/etc/alertd/smtp.secret\n"
-                       "WatchdogSec=30s\n")
+                       "WatchdogSec=20s\n")
     sh("systemctl daemon-reload")
 
 
@@ -74,6 +76,30 @@ def install_and_fail_unconfigured():
     assert state("ActiveState", "UnitFileState") == ["inactive", "disabled"]
     sh("! systemctl start alertd")
     assert state("SubState", "ExecMainStatus", "NRestarts") == ["failed", "78", "0"]
+
+
+def start_before_the_database():
+    sh("pg_ctlcluster 15 main stop; systemctl enable --now alertd")
+    assert state("SubState") == ["running"]
+    wait_for("down", peer="postgres")
+    sh("pg_ctlcluster 15 main start")
+
+
+def check_with_the_credential():
+    command = re.search(r"^sudo (systemd-run .*?check)$", GUIDE.read_text(), re.M | re.S)[1]
+    sh(command)
+    assert "low_balance" in sh(command.replace("check", "preview"))
+
+
+def be_confined():
+    [pid] = state("MainPID")
+    assert "Seccomp:\t2" in Path(f"/proc/{pid}/status").read_text()
+    sh("touch /home/seen /root/seen /tmp/seen")
+    inside = Path(f"/proc/{pid}/root")
+    assert not any((inside / folder / "seen").exists() for folder in ("home", "root", "tmp"))
+    for folder in ("etc/alertd", "var/lib", "var/log"):
+        with pytest.raises(OSError, match="Read-only"):
+            (inside / folder / "written").touch()
 
 
 def reload_and_rotate():
@@ -97,9 +123,15 @@ def hang_and_be_restarted():
     assert state("NRestarts") == ["1"]
 
 
+def crash_and_be_restarted():
+    sh("systemctl kill --signal=KILL alertd")
+    wait_for("ready", count=2)
+    assert state("NRestarts") == ["2"]
+
+
 def upgrade_and_purge():
     sh("dpkg -i /srv/alertd.deb")
-    wait_for("ready", count=2)
+    wait_for("ready", count=3)
     wait_for("scan", suppressed=4)
     sh("dpkg --purge alertd")
     assert sh("pgrep -x alertd || true") == "" and not CONFIG.exists()
@@ -113,14 +145,14 @@ def test_the_life_of_the_service(tmp_path):
                      users={"alerts": "secret"}) as mail,
           WebServer(tls=(tls.cert_file, tls.key_file)) as web):
         configure(tls, mail, web)
-        sh("systemctl enable --now alertd")
-        assert state("SubState") == ["running"]
+        check_with_the_credential()
+        start_before_the_database()
         wait_for("send", status="sent", count=4)
         assert "alertd:cooldown:low_balance:email:2" in sh("redis-cli keys '*'")
-        [pid] = state("MainPID")
-        assert "Seccomp:\t2" in Path(f"/proc/{pid}/status").read_text()
+        be_confined()
         reload_and_rotate()
         hang_and_be_restarted()
+        crash_and_be_restarted()
         upgrade_and_purge()
         assert [message.user for message in mail.messages] == ["alerts"] * 2
         assert len(web.requests) == 2
