@@ -29,6 +29,8 @@ def test_the_package_from_install_to_purge(package, site, root, monkeypatch, tmp
     assert main_job(site, root, monkeypatch, "/usr/sbin/alertd", "alertd")["queued"] == "6"
     assert len(site.mail.messages) == len(site.web.requests) == 3
 
+    root.sh("runuser -u alertd -- alertd check; runuser -u alertd -- alertd preview")
+
     newer = tmp_path / "newer"
     output("dpkg-deb", "--raw-extract", package.deb, newer)
     control = newer / "DEBIAN/control"
@@ -40,7 +42,13 @@ def test_the_package_from_install_to_purge(package, site, root, monkeypatch, tmp
     site.redis.client.flushall()
     assert main_job(site, root, monkeypatch, "/usr/sbin/alertd", "alertd")["suppressed"] == "6"
 
-    root.sh("touch /etc/alertd/smtp.secret; mkdir /var/log/alertd; apt-get purge -y alertd")
+    root.install("logrotate")
+    root.sh("""install -d -o alertd -g alertd /var/log/alertd
+               runuser -u alertd -- sh -c 'echo line >/var/log/alertd/alertd.log'
+               logrotate --force /etc/logrotate.d/alertd
+               grep line /var/log/alertd/alertd.log.1""")
+
+    root.sh("touch /etc/alertd/smtp.secret; apt-get purge -y alertd")
     root.sh("id alertd; rm /etc/alertd/smtp.secret; rmdir /etc/alertd")
     assert root.sh("find /etc /usr /var/log /var/lib/systemd -name 'alertd*'") == ""
     root.install(package.deb)
