@@ -26,9 +26,9 @@ static const struct rule_channel *place_in_rule(const struct job *job)
     return NULL;
 }
 
-static const struct rule *rule_to_read(const struct job *job)
+static bool is_found_by(const struct job *job, const struct rule *rule)
 {
-    return job->rule ? job->rule : job->route ? job->route->accounts : NULL;
+    return job->rule ? job->rule == rule : job->route && job->route->accounts == rule;
 }
 
 /* Concludes those whose fate does not depend on their row. */
@@ -78,20 +78,21 @@ static instant date_rows(const struct order *order, instant began)
     return is_slow_again || order->only ? now : began;
 }
 
-static void read_accounts(struct engine *engine, const struct order *order, const struct rule *rule,
+/* Returns whether it read any. */
+static bool read_accounts(struct engine *engine, const struct order *order, const struct rule *rule,
                           const GPtrArray *jobs)
 {
     g_autoptr(GPtrArray) readers = g_ptr_array_new();
     g_autoptr(GPtrArray) ids = g_ptr_array_new();
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
-        if (!job->is_concluded && rule_to_read(job) == rule) {
+        if (!job->is_concluded && is_found_by(job, rule)) {
             g_ptr_array_add(readers, job);
             g_ptr_array_add(ids, job->claim.account);
         }
     }
     if (ids->len == 0)
-        return;
+        return false;
 
     watchdog_expect(engine->watchdog, rule->query_timeout);
     instant began = clock_now();
@@ -108,6 +109,7 @@ static void read_accounts(struct engine *engine, const struct order *order, cons
         else
             job_hand_back(job);
     }
+    return roster != NULL;
 }
 
 /* NULL if it should go. */
@@ -204,13 +206,12 @@ GPtrArray *jobs_claim(struct engine *engine, struct order *order, GError **error
                                       &g_array_index(claims, struct claim, i), lease_ends));
 
     instant began = clock_now();
-    for (size_t i = 0; i < engine->config->rule_count; i++)
-        read_accounts(engine, order, &engine->config->rules[i], jobs);
-    instant ended = clock_now();
     bool has_read = false;
+    for (size_t i = 0; i < engine->config->rule_count; i++)
+        has_read |= read_accounts(engine, order, &engine->config->rules[i], jobs);
+    instant ended = clock_now();
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
-        has_read |= job->account != NULL;
         if (!job->read_at)
             job->read_at = ended;
         if (!job->is_concluded)
