@@ -16,6 +16,10 @@
 
 /* How often the main thread looks around when systemd's watchdog does not ask for more. */
 #define TICK (5 * SECOND)
+/* A reload that waited longer for the old ledger could alarm systemd's watchdog. */
+#define LONGEST_HANDOVER (30 * SECOND)
+/* What an exit may take beyond stop_timeout. */
+#define EXIT_MARGIN (10 * SECOND)
 
 /* One config and the engine that runs it. */
 struct generation {
@@ -84,6 +88,27 @@ static void refuse_reload(const struct daemon *daemon, const GError *error)
             LOG(LEVEL_ERROR, "reload", TEXT("status", "refused"), TEXT("reason", *problem));
 }
 
+static void stop_engines(const struct daemon *daemon, millis patience)
+{
+    instant deadline = clock_now() + patience;
+    engine_stop(daemon->current->engine, deadline);
+    for (guint i = 0; i < daemon->retired->len; i++)
+        engine_stop(((struct generation *)daemon->retired->pdata[i])->engine, deadline);
+}
+
+static void hand_over(struct daemon *daemon, struct generation *next)
+{
+    struct generation *last = daemon->current;
+    /* A server that was left behind may never take the outcomes that are kept for it. */
+    if (!has_same_ledger(next->config, last->config))
+        stop_engines(daemon, MIN(last->config->stop_timeout, LONGEST_HANDOVER));
+    engine_retire(last->engine);
+    g_ptr_array_add(daemon->retired, last);
+    daemon->current = next;
+    LOG(LEVEL_INFO, "reload", TEXT("status", "applied"));
+    engine_start(next->engine, engine_has_begun(last->engine) ? ENGINE_RELOAD : ENGINE_START);
+}
+
 static void reload(struct daemon *daemon)
 {
     g_autofree char *reloading =
@@ -97,12 +122,7 @@ static void reload(struct daemon *daemon)
         (has_same_ledger(next->config, daemon->current->config) ||
          engine_prepare(next->engine, &error)) &&
         log_open(&next->config->log, &error)) {
-        bool has_begun = engine_has_begun(daemon->current->engine);
-        engine_retire(daemon->current->engine);
-        g_ptr_array_add(daemon->retired, daemon->current);
-        daemon->current = next;
-        LOG(LEVEL_INFO, "reload", TEXT("status", "applied"));
-        engine_start(next->engine, has_begun ? ENGINE_RELOAD : ENGINE_START);
+        hand_over(daemon, next);
     } else {
         g_clear_pointer(&next, generation_free);
         refuse_reload(daemon, error);
@@ -147,13 +167,13 @@ static void attend(struct daemon *daemon)
 
 static int shut_down(struct daemon *daemon)
 {
-    notify_systemd("STOPPING=1");
-    struct engine *engine = daemon->current->engine;
-    instant deadline = clock_now() + daemon->current->config->stop_timeout;
-    engine_stop(engine, deadline);
-    for (guint i = 0; i < daemon->retired->len; i++)
-        engine_stop(((struct generation *)daemon->retired->pdata[i])->engine, deadline);
+    millis patience = daemon->current->config->stop_timeout;
+    g_autofree char *stopping = g_strdup_printf("STOPPING=1\nEXTEND_TIMEOUT_USEC=%" PRId64,
+                                                (patience + EXIT_MARGIN) * 1000);
+    notify_systemd(stopping);
+    stop_engines(daemon, patience);
 
+    struct engine *engine = daemon->current->engine;
     const GError *failure = engine_failure(engine);
     if (failure && failure->code != ERROR_STOPPED) {
         LOG(LEVEL_ERROR, "stop", TEXT("reason", failure->message));

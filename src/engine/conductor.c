@@ -1,5 +1,6 @@
 #include "conductor.h"
 
+#include "alertd/base/outage.h"
 #include "alertd/base/thread.h"
 #include "alertd/store/ledger_upkeep.h"
 #include "intake.h"
@@ -31,8 +32,21 @@ static bool beat(struct engine *engine, GError **error)
 
 static bool join_ledger(struct engine *engine, GError **error)
 {
+    watchdog_expect(engine->watchdog, HEARTBEAT);
     return ledger_migrate(engine->ledger, error) &&
-           ledger_enrol(engine->ledger, engine->config, true, error) && beat(engine, error);
+           ledger_enrol(engine->ledger, engine->config, !engine->has_begun, error) &&
+           beat(engine, error);
+}
+
+/* For a daemon that is running already, a ledger that will not do is an outage like another. */
+static bool rejoin_ledger(struct engine *engine)
+{
+    g_autoptr(GError) error = NULL;
+    if (join_ledger(engine, &error))
+        outage_end("ledger", NULL);
+    else if (error->code == ERROR_INVALID)
+        outage_report("ledger", NULL, error->message, "alerts wait");
+    return error == NULL;
 }
 
 /* Only a first start ends over a ledger that is there but will not do. */
@@ -40,11 +54,9 @@ static bool await_ledger(struct engine *engine)
 {
     do {
         g_autoptr(GError) error = NULL;
-        watchdog_expect(engine->watchdog, 0);
-        if (join_ledger(engine, &error))
+        if (engine->mode == ENGINE_RELOAD ? rejoin_ledger(engine) : join_ledger(engine, &error))
             return true;
-        if (engine->mode == ENGINE_ONCE ||
-            (engine->mode == ENGINE_START && error->code == ERROR_INVALID)) {
+        if (error && (engine->mode == ENGINE_ONCE || error->code == ERROR_INVALID)) {
             engine->failure = g_steal_pointer(&error);
             return false;
         }
@@ -59,12 +71,11 @@ static void serve(struct engine *engine)
     pthread_t own_events = thread_start("own events", intake_run_own, engine);
     /* Without routes the list is left alone: all that it holds would go to the dead list. */
     pthread_t events = config->route_count ? thread_start("events", intake_run_queue, engine) : 0;
-    while (engine_pause(engine, HEARTBEAT)) {
-        g_autoptr(GError) error = NULL;
-        /* The ledger is gone if the database has been restored from before it was made. */
-        if (!beat(engine, &error) && error->code == ERROR_INVALID)
-            join_ledger(engine, NULL);
-    }
+    /* After any trouble the database may be one restored from before this config, or from before
+     * the ledger was made. */
+    for (bool is_joined = true; engine_pause(engine, HEARTBEAT);)
+        is_joined = is_joined && !outage_is_open("postgres", NULL) ? beat(engine, NULL)
+                                                                   : rejoin_ledger(engine);
     if (config->route_count)
         pthread_join(events, NULL);
     pthread_join(own_events, NULL);

@@ -71,8 +71,11 @@ void engine_free(struct engine *engine)
 
 bool engine_prepare(struct engine *engine, GError **error)
 {
-    return ledger_migrate(engine->ledger, error) &&
-           ledger_enrol(engine->ledger, engine->config, false, error);
+    ledger_set_on_trial(engine->ledger, true);
+    bool is_usable = ledger_migrate(engine->ledger, error) &&
+                     ledger_enrol(engine->ledger, engine->config, false, error);
+    ledger_set_on_trial(engine->ledger, false);
+    return is_usable;
 }
 
 void engine_start(struct engine *engine, enum engine_mode mode)

@@ -24,6 +24,7 @@ struct timer {
     instant rested_at;
     GError *failure; /* of the last scan */
     bool is_held;
+    bool has_asked;
 };
 
 static void tell_failure(struct timer *timer, const GError *failure, unsigned in_a_row)
@@ -99,8 +100,14 @@ static millis take_turn(struct timer *timer)
         timer->is_done = is_once;
         return PAUSE_AFTER_FAILURE;
     }
+    /* The new config may have mended what failed. */
+    if (!timer->has_asked) {
+        timer->has_asked = true;
+        if (turn.failures > 0)
+            timer->is_hurried = true;
+    }
     if (turn.wait > 0)
-        return timer->is_hurried && !is_forced ? MIN(turn.wait, rest) : turn.wait;
+        return timer->is_hurried && !is_forced ? CLAMP(rest, 0, turn.wait) : turn.wait;
 
     timer->is_hurried = false;
     bool is_told = scan(timer, &turn);

@@ -14,6 +14,9 @@ struct ledger *ledger_new(const struct postgres_settings *settings, const struct
 void ledger_free(struct ledger *ledger);
 DEFINE_OWNED(ledger)
 
+/* A ledger on trial tells the log of no outage. Only while no other thread uses it. */
+void ledger_set_on_trial(struct ledger *ledger, bool is_on_trial);
+
 /* The format that this release reads and writes. */
 #define LEDGER_VERSION 1
 

@@ -2,21 +2,30 @@
 
 #include "alertd/base/outage.h"
 #include "alertd/base/thread.h"
+#include "query.h"
 
 #include <poll.h>
 #include <stdatomic.h>
 
 /* How soon a thread that waits for a turn notices shutdown. */
 #define STOP_CHECK ((millis)100)
-/* A server with a full disk still reads. Once it has failed again this soon after seeming well, it
- * must work for this long before the log calls it up. */
+/* A server with a full disk still reads. One that is short of resources, or has failed again this
+ * soon after seeming well, must work for this long before the log calls it up. */
 #define STEADY (3 * SECOND)
+#define SHORT_OF_RESOURCES "53"
+
+struct trust {
+    _Atomic instant withheld_until; /* only work begun later ends an outage */
+    _Atomic instant restored_at;
+};
+
+/* The ledger and the rules without a `source` tell one story, which outlives a reload. */
+static struct trust trust_in_postgres;
 
 struct database {
     struct server server;
     const char *name, *effect;
-    _Atomic instant distrusted_until; /* only work begun later ends an outage */
-    _Atomic instant recovered_at;
+    struct trust trust; /* used if it has a name */
 
     pthread_mutex_t lock;
     pthread_cond_t returned;
@@ -88,15 +97,15 @@ void database_return(struct database *database, PGconn *link, bool is_sound)
 void database_report(struct database *database, instant began, const GError *failure)
 {
     const char *peer = database->name ? "source" : "postgres";
+    struct trust *trust = database->name ? &database->trust : &trust_in_postgres;
     instant now = clock_now();
     if (failure && failure->code != ERROR_STOPPED) {
-        bool is_flapping = now < database->recovered_at + STEADY;
-        bool is_on_probation = now < database->distrusted_until;
-        database->distrusted_until = is_flapping || is_on_probation ? now + STEADY : now;
+        bool is_shaky = now < trust->restored_at + STEADY || now < trust->withheld_until ||
+                        query_failed_with(failure, SHORT_OF_RESOURCES);
+        trust->withheld_until = is_shaky ? now + STEADY : now;
         outage_report(peer, database->name, failure->message, database->effect);
-    } else if (!failure && began > database->distrusted_until &&
-               outage_is_open(peer, database->name)) {
-        database->recovered_at = now;
+    } else if (!failure && began > trust->withheld_until && outage_is_open(peer, database->name)) {
+        trust->restored_at = now;
         outage_end(peer, database->name);
     }
 }

@@ -9,6 +9,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#define CANCEL_PATIENCE ((millis)500)
+
 /* An unescaped @ or / in a password would move the rest of it into a host or database name,
  * which libpq's messages repeat. */
 static bool has_stray_at_sign(const char *url)
@@ -21,10 +23,20 @@ static bool has_stray_at_sign(const char *url)
     return rest[strcspn(rest, "@?")] == '@';
 }
 
+/* Where the host was forgotten, as in postgresql://user:secret/billing, the port is the password.
+ */
+static bool has_odd_port(const PQconninfoOption *option)
+{
+    for (; option->keyword; option++)
+        if (option->val && g_str_equal(option->keyword, "port"))
+            return option->val[strspn(option->val, "0123456789, ")] != '\0';
+    return false;
+}
+
 bool dial_check_url(const char *url, GError **error)
 {
     PQconninfoOption *options = PQconninfoParse(url, NULL);
-    bool is_read = options != NULL;
+    bool is_read = options && !has_odd_port(options);
     PQconninfoFree(options);
     if (is_read && !has_stray_at_sign(url))
         return true;
@@ -33,26 +45,49 @@ bool dial_check_url(const char *url, GError **error)
                      "pairs, and percent-encode any @, / or %% in a password");
 }
 
+/* To connect, or to cancel. Owned by its thread and by the caller. */
 struct call {
     atomic_int owners;
     struct latch *done;
     char *url, *password;
     bool must_be_primary;
     PGconn *link;
+    PGcancel *cancel;
 };
+
+static struct call *call_new(void)
+{
+    struct call *call = g_new0(struct call, 1);
+    call->owners = 2;
+    call->done = latch_new();
+    return call;
+}
 
 static void call_release(struct call *call)
 {
     if (--call->owners > 0)
         return;
     PQfinish(call->link);
+    PQfreeCancel(call->cancel);
     latch_free(call->done);
     g_free(call->url);
     g_free(call->password);
     g_free(call);
 }
 
-static void *run_call(void *argument)
+static bool call_make(struct call *call, void *(*run)(void *), struct deadline deadline,
+                      GError **error)
+{
+    pthread_t thread = thread_start("dial", run, call);
+    bool is_done = deadline_wait(deadline, latch_fd(call->done), POLLIN, error);
+    if (is_done)
+        pthread_join(thread, NULL);
+    else
+        pthread_detach(thread);
+    return is_done;
+}
+
+static void *run_connect(void *argument)
 {
     struct call *call = argument;
     /* The URL overrides what stands before it. */
@@ -87,27 +122,38 @@ static void ignore_notice(void *context, const char *message)
 
 PGconn *dial_postgres(const struct server *server, struct deadline deadline, GError **error)
 {
-    struct call *call = g_new0(struct call, 1);
-    call->owners = 2;
-    call->done = latch_new();
+    struct call *call = call_new();
     call->url = g_strdup(server->url);
     call->password = g_strdup(server->password);
     call->must_be_primary = server->must_be_primary;
-    pthread_t thread = thread_start("dial", run_call, call);
 
     PGconn *link = NULL;
-    if (deadline_wait(deadline, latch_fd(call->done), POLLIN, error)) {
-        pthread_join(thread, NULL);
-        if (PQstatus(call->link) == CONNECTION_OK && PQsetnonblocking(call->link, true) == 0) {
-            link = g_steal_pointer(&call->link);
-            PQsetNoticeProcessor(link, ignore_notice, NULL);
-        } else {
-            query_lost(call->link, error);
-        }
-    } else {
-        pthread_detach(thread);
+    if (!call_make(call, run_connect, deadline, error)) {
         g_prefix_error(error, "cannot connect: ");
+    } else if (PQstatus(call->link) == CONNECTION_OK && PQsetnonblocking(call->link, true) == 0) {
+        link = g_steal_pointer(&call->link);
+        PQsetNoticeProcessor(link, ignore_notice, NULL);
+    } else {
+        query_lost(call->link, error);
     }
     call_release(call);
     return link;
+}
+
+static void *run_cancel(void *argument)
+{
+    struct call *call = argument;
+    char reason[256];
+    PQcancel(call->cancel, reason, sizeof reason);
+    latch_set(call->done);
+    call_release(call);
+    return NULL;
+}
+
+void dial_cancel(PGconn *link)
+{
+    struct call *call = call_new();
+    call->cancel = PQgetCancel(link);
+    call_make(call, run_cancel, deadline_after(CANCEL_PATIENCE, NULL), NULL);
+    call_release(call);
 }

@@ -16,3 +16,6 @@ bool dial_check_url(const char *url, GError **error);
 
 /* The connection does not block and speaks UTF-8. The caller calls PQfinish(). */
 PGconn *dial_postgres(const struct server *server, struct deadline deadline, GError **error);
+/* Asks the server to end the running statement, which merely hanging up would not. Waits half a
+ * second at most. The connection is of no more use. */
+void dial_cancel(PGconn *link);

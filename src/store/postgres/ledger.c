@@ -7,8 +7,9 @@
 
 #define CONNECTIONS 4
 #define TIMEOUT (10 * SECOND)
-#define DEADLOCK_TRIES 5
-#define DEADLOCK "40P01"
+#define CONFLICT_TRIES 5
+#define CONFLICT "40" /* a deadlock, or the next */
+#define SERIALIZATION_FAILURE "40001"
 #define DATA_EXCEPTION "22"
 
 /* The build turns each folder of sql/migrations into a list of bytes. */
@@ -22,6 +23,8 @@ struct ledger {
     const struct latch *stop;
     struct database *database;
     _Atomic millis clock_offset; /* from this machine's instants to PostgreSQL's time */
+    atomic_bool sets_isolation;  /* the database's default has proved stricter */
+    bool is_on_trial;
 };
 
 struct ledger *ledger_new(const struct postgres_settings *settings, const struct latch *stop,
@@ -56,6 +59,24 @@ wall_time ledger_now(const struct ledger *ledger)
     return clock_now() + ledger->clock_offset;
 }
 
+void ledger_set_on_trial(struct ledger *ledger, bool is_on_trial)
+{
+    ledger->is_on_trial = is_on_trial;
+}
+
+/* The functions count on READ COMMITTED. Asking for it costs two more round trips. */
+static PGresult *run_read_committed(PGconn *link, const char *sql, const struct params *params,
+                                    struct deadline deadline, GError **error)
+{
+    if (!query_do(link,
+                  "BEGIN ISOLATION LEVEL READ COMMITTED;"
+                  " SET LOCAL idle_in_transaction_session_timeout = '10s'",
+                  deadline, error))
+        return NULL;
+    g_autoptr(PGresult) rows = query_run(link, sql, params, deadline, error);
+    return rows && query_do(link, "COMMIT", deadline, error) ? g_steal_pointer(&rows) : NULL;
+}
+
 static PGresult *try_once(struct ledger *ledger, const char *sql, const struct params *params,
                           GError **error)
 {
@@ -63,7 +84,9 @@ static PGresult *try_once(struct ledger *ledger, const char *sql, const struct p
     PGconn *link = database_borrow(ledger->database, deadline, error);
     if (!link)
         return NULL;
-    PGresult *rows = query_run(link, sql, params, deadline, error);
+    PGresult *rows = params && ledger->sets_isolation
+                         ? run_read_committed(link, sql, params, deadline, error)
+                         : query_run(link, sql, params, deadline, error);
     database_return(ledger->database, link, rows != NULL);
     return rows;
 }
@@ -83,10 +106,14 @@ static PGresult *run(struct ledger *ledger, const char *sql, const struct params
     do {
         g_clear_error(&failure);
         rows = try_once(ledger, sql, params, &failure);
-    } while (failure && query_failed_with(failure, DEADLOCK) && ++tries < DEADLOCK_TRIES);
+        if (failure && query_failed_with(failure, SERIALIZATION_FAILURE))
+            ledger->sets_isolation = true;
+    } while (failure && query_failed_with(failure, CONFLICT) && ++tries < CONFLICT_TRIES);
 
     /* A migration that lost the race to another daemon's is no outage either. */
-    if (!failure || failure->code != ERROR_INVALID || (params && !ledger_refused_a_value(failure)))
+    bool is_news =
+        !failure || failure->code != ERROR_INVALID || (params && !ledger_refused_a_value(failure));
+    if (is_news && !ledger->is_on_trial)
         database_report(ledger->database, began, failure);
     if (failure)
         g_propagate_error(error, failure);

@@ -7,8 +7,13 @@
 
 bool query_lost(const PGconn *link, GError **error)
 {
-    const char *message = PQerrorMessage(link);
-    return error_set(error, ERROR_UNREACHABLE, "%.*s", (int)strcspn(message, "\n"), message);
+    /* There is a line for each host that was tried. Indented ones only give advice. */
+    g_auto(GStrv) lines = g_strsplit(PQerrorMessage(link), "\n", -1);
+    g_autoptr(GString) message = g_string_new(NULL);
+    for (char **line = lines; *line; line++)
+        if (**line && **line != '\t')
+            g_string_append_printf(message, "%s%s", message->len ? "; " : "", *line);
+    return error_set(error, ERROR_UNREACHABLE, "%s", message->str);
 }
 
 /* Whether the SQLSTATE blames the server or the moment, rather than the statement. */

@@ -20,7 +20,7 @@ bool query_stream(PGconn *link, const char *sql, const struct params *params,
                   bool (*on_row)(void *context, const PGresult *row, GError **error), void *context,
                   struct deadline deadline, GError **error);
 
-/* Sets `error` to the first line of what libpq has to say about the connection. */
+/* Sets `error` to what libpq has to say about the connection, on one line. */
 bool query_lost(const PGconn *link, GError **error);
 /* Whether the server refused the statement with a SQLSTATE that begins like this. */
 bool query_failed_with(const GError *error, const char *state);

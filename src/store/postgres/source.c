@@ -13,6 +13,7 @@
 /* Besides one for each rule's scan. */
 #define CONNECTIONS_FOR_LOOKUPS 2
 #define PAUSE_AFTER_FAILURE SECOND
+#define READ_ONLY "25006"
 
 struct origin {
     struct database *database; /* shared by the rules that have the same `source` */
@@ -96,8 +97,11 @@ struct reading {
 static void reading_end(struct reading *reading)
 {
     if (reading->link) {
-        bool is_sound = PQtransactionStatus(reading->link) != PQTRANS_ACTIVE &&
-                        query_do(reading->link, "ROLLBACK", reading->deadline, NULL);
+        bool is_running = PQtransactionStatus(reading->link) == PQTRANS_ACTIVE;
+        if (is_running)
+            dial_cancel(reading->link);
+        struct deadline deadline = deadline_after(GRACE, reading->deadline.stop);
+        bool is_sound = !is_running && query_do(reading->link, "ROLLBACK", deadline, NULL);
         database_return(reading->database, reading->link, is_sound);
     }
     PQclear(reading->description);
@@ -110,15 +114,24 @@ static bool open_transaction(struct reading *reading, GError **error)
         database_borrow(reading->database, deadline_after(GRACE, reading->deadline.stop), error);
     if (!reading->link)
         return false;
-    /* The second timeout keeps a frozen alertd from holding locks. A SQL_ASCII database would fail
-     * the whole query over one value that is not UTF-8. */
+    /* A serializable reader could make the application's writes fail. The second timeout keeps a
+     * frozen alertd from holding locks. A SQL_ASCII database would fail the whole query over one
+     * value that is not UTF-8. */
     bool is_raw = g_strcmp0(PQparameterStatus(reading->link, "server_encoding"), "SQL_ASCII") == 0;
     g_autofree char *begin =
-        g_strdup_printf("BEGIN READ ONLY; SET LOCAL statement_timeout = %" PRId64 ";"
+        g_strdup_printf("BEGIN ISOLATION LEVEL READ COMMITTED, READ ONLY;"
+                        " SET LOCAL statement_timeout = %" PRId64 ";"
                         " SET LOCAL idle_in_transaction_session_timeout = %" PRId64 ";%s",
                         MIN(reading->rule->query_timeout, INT32_MAX), GRACE,
                         is_raw ? " SET LOCAL client_encoding = SQL_ASCII" : "");
     return query_do(reading->link, begin, deadline_after(GRACE, reading->deadline.stop), error);
+}
+
+/* To the ledger this refusal means a standby; here, that the query has tried to write. */
+static void blame_writes(GError **error)
+{
+    if (error && query_failed_with(*error, READ_ONLY))
+        (*error)->code = ERROR_INVALID;
 }
 
 static bool reading_begin(struct reading *reading, struct source *source, const struct rule *rule,
@@ -144,6 +157,8 @@ static bool reading_begin(struct reading *reading, struct source *source, const 
     reading->description = query_run(reading->link, sql, none, reading->deadline, error);
     if (reading->description)
         reading->columns = statement_columns(reading->description, error);
+    else
+        blame_writes(error);
     return reading->columns != NULL;
 }
 
@@ -169,8 +184,10 @@ static struct spool *select_rows(struct reading *reading, enum selection selecti
                                             selection, searched);
     struct filling filling = {spool_new(reading->columns),
                               g_new(const char *, (size_t)reading->columns->count)};
-    if (!query_stream(reading->link, sql, params, add_row, &filling, reading->deadline, error))
+    if (!query_stream(reading->link, sql, params, add_row, &filling, reading->deadline, error)) {
+        blame_writes(error);
         g_clear_pointer(&filling.spool, spool_free);
+    }
     g_free(filling.values);
     return filling.spool;
 }
