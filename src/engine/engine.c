@@ -46,10 +46,16 @@ struct engine *engine_new(const struct config *config, GError **error)
     return NULL;
 }
 
-void engine_free(struct engine *engine)
+static void join(struct engine *engine)
 {
     if (engine->has_thread)
         pthread_join(engine->thread, NULL);
+    engine->has_thread = false;
+}
+
+void engine_free(struct engine *engine)
+{
+    join(engine);
     for (size_t i = 0; i < engine->config->rule_count; i++)
         g_clear_pointer(&engine->timers[i], timer_free);
     for (size_t i = 0; i < engine->config->channel_count; i++)
@@ -109,7 +115,7 @@ void engine_stop(struct engine *engine, instant deadline)
     latch_set(engine->abort);
     await_end(engine, clock_now() + LAST_WORDS);
     latch_set(engine->quit);
-    await_end(engine, FOREVER);
+    join(engine);
 }
 
 const struct latch *engine_ended(const struct engine *engine)
