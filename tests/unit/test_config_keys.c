@@ -84,7 +84,7 @@ static void reads_a_route(void **state G_GNUC_UNUSED)
     OWNED(config) config =
         load(LEDGER "[route Paid]\non = a.b, \"1\"\nif = note == \"a #1\" # remark\n"
                     "notify = again, mail\n" MAIL "to = Ops <ops@b.example>\n"
-                    "[channel again]\ntype = redis_list\nlist = alertd:events\n");
+                    "[channel again]\ntype = redis_list\nlist = jobs\n");
     const struct route *route = config->routes;
     assert_string_equal(route->ledger_name, "route:paid");
     assert_true(g_strv_equal(route->on, (const char *[]){"a.b", "1", NULL}));
