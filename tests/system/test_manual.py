@@ -39,7 +39,7 @@ def logged_events():
 
 def test_every_command_is_described(literals):
     text = literals("commands.md")
-    assert [name for name in commands() if not re.search(rf"^(alertd )?{name}\b", text, re.M)] == []
+    assert [name for name in commands() if not re.search(rf"^alertd {name}\b", text, re.M)] == []
 
 
 def test_every_option_is_described(literals):
