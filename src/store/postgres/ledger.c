@@ -191,9 +191,9 @@ bool ledger_migrate(struct ledger *ledger, GError **error)
 
     g_autofree char *script = ledger_migration_script(ledger->settings, version);
     g_autoptr(GError) failure = NULL;
-    g_autoptr(PGresult) done = run(ledger, script, NULL, &failure);
+    PQclear(run(ledger, script, NULL, &failure));
     /* Of several that try at once, all but the first fail. */
-    if (done || (ledger_version(ledger, &version, NULL) && version == LEDGER_VERSION))
+    if (!failure || (ledger_version(ledger, &version, NULL) && version == LEDGER_VERSION))
         return true;
     return error_set(error, (enum error_code)failure->code, "cannot create the ledger: %s%s",
                      failure->message,
