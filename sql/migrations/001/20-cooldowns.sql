@@ -37,7 +37,8 @@ CREATE FUNCTION record_alerts(of_origin text, of_channel text, ids text[], accou
                               imported_at bigint[], rearms boolean[])
 RETURNS SETOF bigint LANGUAGE plpgsql AS $$
 BEGIN
-    UPDATE delivery SET holds = false WHERE id = ANY (holders) AND holds AND done_at IS NOT NULL;
+    UPDATE delivery SET holds = false
+    WHERE id = ANY (holders) AND holds IS NOT FALSE AND done_at IS NOT NULL;
 
     RETURN QUERY
     WITH alert AS (
@@ -62,7 +63,8 @@ DECLARE
     before text[];
 BEGIN
     WITH freed AS (
-        UPDATE delivery SET holds = false WHERE id = ANY (ids) AND holds RETURNING displaced
+        UPDATE delivery SET holds = false WHERE id = ANY (ids) AND holds IS NOT FALSE
+        RETURNING displaced
     )
     SELECT array_agg(displaced) INTO before FROM freed;
     UPDATE delivery SET holds = true WHERE id = ANY (before);
@@ -73,7 +75,8 @@ END $$;
 CREATE FUNCTION revive(of_id text, at timestamptz) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE delivery SET holds = false
-    WHERE id = (SELECT displaced FROM delivery WHERE id = of_id AND NOT holds) AND holds;
+    WHERE id = (SELECT displaced FROM delivery WHERE id = of_id AND NOT holds)
+      AND holds IS NOT FALSE;
     UPDATE delivery
     SET status = 'queued', holds = cools, next_at = at, done_at = NULL, retrying_ms = 0,
         reset = false, remote_state = NULL, remote_detail = NULL, remote_at = NULL

@@ -147,7 +147,7 @@ BEGIN
                     refs, mutes, refund_days, events)
              s(id, fence, status, wait, age, doubt, spent, address, level, reply, ref, mutes,
                refund_day, event)
-        WHERE d.id = s.id
+        WHERE d.id = ANY (ARRAY[s.id])
           AND (d.claimed AND d.fence = s.fence OR s.status = 'sent' AND d.status <> 'sent')
         RETURNING d.id, d.account, d.channel, d.cools, d.holds, s.status, s.mutes, s.refund_day,
                   s.event

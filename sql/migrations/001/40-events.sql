@@ -47,13 +47,14 @@ BEGIN
         SELECT event, id, channel FROM withdrawn WHERE revive(id, due_at);
     END IF;
 
-    UPDATE delivery d SET holds = false
-    FROM unnest(causes, origins, channels, accounts, addresses, cooldowns)
-         n(cause, origin, channel, account, address, cooldown)
-    WHERE n.cooldown > 0 AND n.cause = ANY (fresh)
-      AND d.holds AND d.origin = n.origin AND d.account = n.account AND d.channel = n.channel
-      AND (ms(now()) - ms(d.done_at) >= n.cooldown OR d.reset
-           OR d.status = 'failed' AND d.address <> n.address);
+    UPDATE delivery SET holds = false WHERE done_at IS NOT NULL AND id = ANY (ARRAY(
+        SELECT d.id FROM unnest(causes, origins, channels, accounts, addresses, cooldowns)
+                         n(cause, origin, channel, account, address, cooldown), LATERAL (
+            SELECT * FROM delivery h WHERE h.holds AND h.origin = n.origin
+            AND h.account = n.account AND h.channel = n.channel OFFSET 0) d
+        WHERE n.cooldown > 0 AND n.cause = ANY (fresh)
+          AND (ms(now()) - ms(d.done_at) >= n.cooldown OR d.reset
+               OR d.status = 'failed' AND d.address <> n.address)));
 
     RETURN QUERY
     INSERT INTO delivery (id, event, origin, channel, queue, account, address, cools, holds,

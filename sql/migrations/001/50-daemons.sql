@@ -118,7 +118,7 @@ BEGIN
         ms(now()) - ms(done_at) < coalesce((SELECT cooldown_ms FROM origin WHERE name = d.origin), 0)
         AND (holds OR EXISTS (
             SELECT FROM delivery h WHERE h.holds AND h.origin = d.origin AND h.account = d.account
-            AND h.channel = d.channel AND h.displaced = d.id AND h.done_at IS NULL)));
+            AND h.channel = d.channel AND h.displaced = d.id AND h.done_at IS NULL OFFSET 0)));
     GET DIAGNOSTICS removed = ROW_COUNT;
 END $$;
 
@@ -146,7 +146,7 @@ BEGIN
     DELETE FROM action WHERE at < horizon;
     DELETE FROM event WHERE key = ANY (ARRAY(
         SELECT key FROM event e WHERE received_at < horizon
-        AND NOT EXISTS (SELECT FROM delivery d WHERE d.event = e.key) LIMIT 1000));
+        AND NOT EXISTS (SELECT FROM delivery d WHERE d.event = e.key OFFSET 0) LIMIT 1000));
     GET DIAGNOSTICS touched = ROW_COUNT;
     touched := touched + orphans;
 END $$;

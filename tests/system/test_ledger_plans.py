@@ -1,0 +1,44 @@
+"""The ledger's functions keep their plans while a small ledger grows, so none may read it whole."""
+
+import json
+import re
+
+import pytest
+
+SCAN = re.compile(r"(?:Index (?:Only )?Scan using \w+|Seq Scan) on delivery\b.*\n\s*(.*)")
+
+
+@pytest.mark.own_postgres(**{"shared_preload_libraries": "auto_explain",
+                             "auto_explain.log_min_duration": 0,
+                             "auto_explain.log_nested_statements": "on"})
+@pytest.mark.parametrize("history", [0, 60])
+def test_every_plan_finds_its_deliveries_by_index(site, postgres, history):
+    site.run("migrate")
+    site.sql("""
+        INSERT INTO alertd.delivery (id, origin, channel, queue, account, cools, holds, status,
+                                     done_at)
+        SELECT n, 'old', 'email', 'email', n, true, true, 'sent', now()
+          FROM generate_series(1, %s) n""", [history])
+    site.sql("VACUUM ANALYZE")
+    site.add_many(2)
+    site.mail.script = lambda step, session: (
+        site.update(2, balance=50) or "451 4.3.0 later"
+        if step == "rcpt" and session.recipient == "user2@example.com" else None)
+
+    daemon = site.start({
+        "rule low_balance": {"channels": "email", "rearm": 5, "interval": "1s"},
+        "channel email": {"on_unknown": "skip"},
+        "channel out": {"type": "redis_list", "list": "out"},
+        "route forward": {"on": "login", "notify": "out", "cooldown": "1h"}})
+    daemon.wait_for("send", status="cancelled")
+    site.update(1, balance=50)
+    for _ in range(2):
+        site.redis.client.lpush("alertd:events", json.dumps({"type": "login", "id": 1}))
+        daemon.wait_for("send", route="forward")
+    daemon.wait_for("event", status="repeat")
+    daemon.wait_for_next("scan")
+    daemon.stop()
+
+    scans = list(SCAN.finditer(postgres.log))
+    assert len(scans) > 20
+    assert {scan[0] for scan in scans if not scan[1].startswith("Index Cond")} == set()
