@@ -24,7 +24,7 @@ def cancel_behind_a_send(site):
                          "channel sms": {"timeout": "2m", "retry_delay": "1h"}})
     site.web.wait_for(1)
     site.update(1, balance=50)
-    site.sql("UPDATE alertd.delivery SET next_at = now()")
+    site.sql("UPDATE alertd.delivery SET leased_until = now()")
     daemon.wait_for("send", status="cancelled")
     return daemon
 

@@ -33,9 +33,10 @@ CREATE TABLE delivery (
 
     -- The queue.
     queue text COLLATE "C" NOT NULL,          -- the channel, or a fallback that owes a resend
-    next_at timestamptz,                      -- the next try or the lease's end; NULL when final
+    next_at timestamptz,                      -- the next try; NULL when final
     weight integer NOT NULL DEFAULT 0,        -- the event's size, to bound a claim
     claimed boolean NOT NULL DEFAULT false,
+    leased_until timestamptz,                 -- when the claim lapses
     started boolean NOT NULL DEFAULT false,   -- a careful send has begun under this claim
     fence integer NOT NULL DEFAULT 0,         -- counts claims
 
@@ -51,7 +52,8 @@ CREATE TABLE delivery (
     remote_state text,                        -- the answer to `history --refresh`
     remote_detail bytea,
     remote_at timestamptz
-) WITH (autovacuum_vacuum_scale_factor = 0.02);
+    -- A claim changes no indexed column, so with room on its page it touches no index.
+) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.02);
 
 -- This index is the promise that nobody is nagged.
 CREATE UNIQUE INDEX delivery_holder ON delivery (origin, account, channel) WHERE holds;

@@ -1,11 +1,14 @@
 -- A delivery's way through a pool: claim, permit, start, settle.
 
+CREATE FUNCTION is_leased(d delivery) RETURNS boolean LANGUAGE sql STABLE
+    AS $$ SELECT d.claimed AND d.leased_until > now() $$;
+
 -- What a pool may take from a queue. It borrows only what was never in doubt, since a resend
 -- must go the same way, and it adopts events whose route has left the config.
 CREATE FUNCTION may_claim(d delivery, borrowed boolean, origins text[], paused text[],
-                          adopts boolean) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
-    SELECT (NOT borrowed OR d.unknowns = 0 AND NOT d.started) AND d.origin <> ALL (paused)
-       AND (d.origin = ANY (origins) OR adopts AND d.event IS NOT NULL)
+                          adopts boolean) RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT NOT is_leased(d) AND (NOT borrowed OR d.unknowns = 0 AND NOT d.started)
+       AND d.origin <> ALL (paused) AND (d.origin = ANY (origins) OR adopts AND d.event IS NOT NULL)
 $$;
 
 -- Leases up to `wanted` due deliveries and about 4 MiB of events, or else the one `only_id`.
@@ -17,17 +20,17 @@ RETURNS TABLE (id text, fence integer, origin text, channel text, account text, 
                retrying_ms bigint, started boolean, muted boolean, body bytea, is_own boolean)
 LANGUAGE plpgsql AS $$
 DECLARE
-    ids text[] := ARRAY(SELECT d.id FROM delivery d WHERE d.id = only_id AND d.done_at IS NULL
-                        AND NOT d.claimed FOR UPDATE);
+    locked tid[] := ARRAY(SELECT d.ctid FROM delivery d WHERE d.id = only_id AND d.done_at IS NULL
+                          AND NOT d.claimed FOR UPDATE);
 BEGIN
     FOR i IN 1 .. CASE WHEN only_id IS NULL THEN cardinality(queues) ELSE 0 END LOOP
-        ids := ids || ARRAY(
-            SELECT w.id FROM (
-                SELECT due.id, sum(due.weight) OVER (ROWS UNBOUNDED PRECEDING) AS weight FROM (
-                    SELECT d.id, d.weight FROM delivery d
+        locked := locked || ARRAY(
+            SELECT w.ctid FROM (
+                SELECT due.ctid, sum(due.weight) OVER (ROWS UNBOUNDED PRECEDING) AS weight FROM (
+                    SELECT d.ctid, d.weight FROM delivery d
                     WHERE d.queue = queues[i] AND d.next_at <= now()
                       AND may_claim(d, i > 1, origins, paused, adopts)
-                    ORDER BY d.next_at, d.id LIMIT wanted - cardinality(ids)
+                    ORDER BY d.next_at, d.id LIMIT wanted - cardinality(locked)
                     FOR UPDATE SKIP LOCKED) due) w
             WHERE w.weight <= 4 << 20);
     END LOOP;
@@ -35,15 +38,15 @@ BEGIN
     RETURN QUERY
     UPDATE delivery d
     SET claimed = true, fence = d.fence + 1, lapses = d.lapses + d.claimed::integer,
-        next_at = clock_timestamp() + span(lease_ms)
-    WHERE d.id = ANY (ids)
+        leased_until = clock_timestamp() + span(lease_ms)
+    WHERE d.ctid = ANY (locked)
     RETURNING d.id, d.fence, d.origin, d.channel, d.account, d.cuts_into, ms(d.created_at),
               d.attempts, d.unknowns, d.lapses, d.retrying_ms, d.started,
               (SELECT true FROM mute m WHERE m.account = d.account AND m.channel = d.channel),
               (SELECT e.body FROM event e WHERE e.key = d.event), d.event LIKE 'own:%';
 END $$;
 
--- How long until claim() has something; NULL if nothing waits.
+-- How long until claim() has something; NULL if nothing waits. beat() tells of lapsed claims.
 CREATE FUNCTION next_due(queues text[], origins text[], paused text[], adopts boolean)
 RETURNS bigint LANGUAGE plpgsql AS $$
 BEGIN
@@ -107,8 +110,7 @@ BEGIN
         UPDATE delivery SET holds = false WHERE id = holder.id;
         UPDATE delivery SET holds = true WHERE id = late.id;
     ELSIF holder.done_at IS NULL THEN
-        UPDATE delivery SET displaced = late.id, cuts_into = late.level,
-                            next_at = CASE WHEN claimed THEN next_at ELSE now() END
+        UPDATE delivery SET displaced = late.id, cuts_into = late.level, next_at = now()
         WHERE id = holder.id;
     END IF;
 END $$;
@@ -129,9 +131,9 @@ DECLARE
 BEGIN
     WITH settled AS (
         UPDATE delivery d SET
-            claimed = false, started = false,
+            claimed = false, leased_until = NULL, started = false,
             status = coalesce(s.status, d.status),
-            next_at = CASE WHEN s.status IS NULL THEN d.created_at ELSE now() + span(s.wait) END,
+            next_at = CASE WHEN s.status IS NULL THEN d.next_at ELSE now() + span(s.wait) END,
             done_at = CASE WHEN s.status IS NOT NULL AND s.wait IS NULL
                            THEN clock_timestamp() - span(coalesce(s.age, 0)) END,
             queue = CASE WHEN s.doubt THEN by_carrier

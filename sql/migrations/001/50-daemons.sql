@@ -31,7 +31,8 @@ BEGIN
 
     RETURN QUERY
     SELECT 'queue', q.name COLLATE "C" FROM unnest(queues) q(name), LATERAL (
-        SELECT FROM delivery d WHERE d.queue = q.name AND d.next_at <= now() LIMIT 1) due
+        SELECT FROM delivery d WHERE d.queue = q.name AND d.next_at <= now()
+        AND NOT is_leased(d) LIMIT 1) due
     UNION ALL SELECT 'released', o.name FROM origin o WHERE o.released
     UNION ALL (SELECT 'events', '' FROM event WHERE NOT routed LIMIT 1)
     UNION ALL SELECT 'now', ms(clock_timestamp())::text;

@@ -8,7 +8,7 @@ CREATE TYPE intervention AS (origin text, channel text, account text, status tex
 CREATE FUNCTION intervene(of_id text) RETURNS SETOF intervention LANGUAGE plpgsql AS $$
 BEGIN
     RETURN QUERY
-    SELECT origin, channel, account, status, claimed AND next_at > now(), false,
+    SELECT origin, channel, account, status, is_leased(delivery), false,
            started OR unknowns > 0
     FROM delivery WHERE id = of_id FOR UPDATE;
 END $$;
