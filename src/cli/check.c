@@ -88,7 +88,8 @@ static void check_postgres(struct checkup *checkup)
     g_autoptr(GError) error = NULL;
     int version = 0;
     const char *schema = checkup->config->postgres.schema;
-    if (!ledger_version(checkup->call->ledger, &version, &error))
+    if (!ledger_version(checkup->call->ledger, &version, &error) ||
+        (version < LEDGER_VERSION && !ledger_check_rights(checkup->call->ledger, &error)))
         find_failure(checkup, (struct place){0}, error);
     else if (version == LEDGER_VERSION)
         find(checkup, RESULT_OK, "the ledger is in the schema %s", schema);

@@ -78,38 +78,62 @@ static instant date_rows(const struct order *order, instant began)
     return is_slow_again || order->only ? now : began;
 }
 
-/* Returns whether it read any. */
-static bool read_accounts(struct engine *engine, const struct order *order, const struct rule *rule,
-                          const GPtrArray *jobs)
+static bool read_rows(const struct order *order, const struct rule *rule, struct job *const *jobs,
+                      size_t count, GError **error)
 {
-    g_autoptr(GPtrArray) readers = g_ptr_array_new();
+    struct engine *engine = jobs[0]->engine;
     g_autoptr(GPtrArray) ids = g_ptr_array_new();
-    for (guint i = 0; i < jobs->len; i++) {
-        struct job *job = jobs->pdata[i];
-        if (!job->is_concluded && is_found_by(job, rule)) {
-            g_ptr_array_add(readers, job);
-            g_ptr_array_add(ids, job->claim.account);
-        }
-    }
-    if (ids->len == 0)
-        return false;
-
+    for (size_t i = 0; i < count; i++)
+        g_ptr_array_add(ids, jobs[i]->claim.account);
     watchdog_expect(engine->watchdog, rule->query_timeout);
     instant began = clock_now();
-    OWNED(roster) roster = source_roster(engine->source, rule, ids, NULL);
+    OWNED(roster) roster = source_roster(engine->source, rule, ids, error);
     instant read_at = date_rows(order, began);
-    for (guint i = 0; i < readers->len; i++) {
-        struct job *job = readers->pdata[i];
-        job->read_at = read_at;
-        const struct account *account = roster ? roster_get(roster, job->claim.account) : NULL;
+    for (size_t i = 0; roster && i < count; i++) {
+        const struct account *account = roster_get(roster, jobs[i]->claim.account);
+        jobs[i]->read_at = read_at;
         if (account)
-            job->account = account_copy(account);
-        else if (roster)
-            job_cancel(job, "the query no longer returns the account");
+            jobs[i]->account = account_copy(account);
         else
-            job_hand_back(job);
+            job_cancel(jobs[i], "the query no longer returns the account");
     }
     return roster != NULL;
+}
+
+/* One row's values can break the query, as by a division by zero. That row alone then waits. */
+static void read_alone(const struct order *order, const struct rule *rule, struct job *job)
+{
+    g_autoptr(GError) error = NULL;
+    if (read_rows(order, rule, &job, 1, &error))
+        return;
+    if (postgres_refused_a_value(error))
+        job_defer(job, ledger_now(job->engine->ledger) + job->channel->retry.retry_every,
+                  error->message);
+    else
+        job_hand_back(job);
+}
+
+/* Returns whether it read any, all at once. */
+static bool read_accounts(const struct order *order, const struct rule *rule, const GPtrArray *jobs)
+{
+    g_autoptr(GPtrArray) readers = g_ptr_array_new();
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *job = jobs->pdata[i];
+        if (!job->is_concluded && is_found_by(job, rule))
+            g_ptr_array_add(readers, job);
+    }
+    g_autoptr(GError) error = NULL;
+    if (readers->len == 0 ||
+        read_rows(order, rule, (struct job *const *)readers->pdata, readers->len, &error))
+        return readers->len > 0;
+
+    for (guint i = 0; i < readers->len; i++) {
+        if (postgres_refused_a_value(error))
+            read_alone(order, rule, readers->pdata[i]);
+        else
+            job_hand_back(readers->pdata[i]);
+    }
+    return false;
 }
 
 /* NULL if it should go. */
@@ -208,7 +232,7 @@ GPtrArray *jobs_claim(struct engine *engine, struct order *order, GError **error
     instant began = clock_now();
     bool has_read = false;
     for (size_t i = 0; i < engine->config->rule_count; i++)
-        has_read |= read_accounts(engine, order, &engine->config->rules[i], jobs);
+        has_read |= read_accounts(order, &engine->config->rules[i], jobs);
     instant ended = clock_now();
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];

@@ -67,7 +67,7 @@ static bool record_one_by_one(const struct routing *routing, const GPtrArray *ar
         g_autoptr(GError) failure = NULL;
         if (record(routing, &arrival, 1, &failure))
             continue;
-        if (!ledger_refused_a_value(failure))
+        if (!postgres_refused_a_value(failure))
             return error_set(error, (enum error_code)failure->code, "%s", failure->message);
         arrival_refuse(arrival, "the ledger cannot hold it: %s", failure->message);
         g_array_set_size(arrival->record.deliveries, 0);
@@ -101,7 +101,7 @@ static bool record_all(const struct routing *routing, struct arrival *arrivals, 
     if (chosen->len == 0 ||
         record(routing, (struct arrival *const *)chosen->pdata, chosen->len, &failure))
         return true;
-    if (ledger_refused_a_value(failure))
+    if (postgres_refused_a_value(failure))
         return record_one_by_one(routing, chosen, error);
     return error_set(error, (enum error_code)failure->code, "%s", failure->message);
 }

@@ -56,7 +56,7 @@ static void read_together(struct engine *engine, const struct rule *rule, const 
                           struct finding *finding)
 {
     read_accounts(engine, rule, ids, finding);
-    if (finding->roster || !ledger_refused_a_value(finding->failure))
+    if (finding->roster || !postgres_refused_a_value(finding->failure))
         return;
     /* If it fails for no account at all, the query itself is at fault. */
     g_autoptr(GPtrArray) none = g_ptr_array_new();
@@ -102,7 +102,7 @@ const struct account *directory_find(struct directory *directory, const struct r
     if (finding->is_one_by_one) {
         g_autoptr(GPtrArray) ids = arrivals_accounts(arrival, 1, rule, false);
         read_accounts(directory->engine, rule, ids, finding);
-        finding->is_one_by_one = finding->roster || ledger_refused_a_value(finding->failure);
+        finding->is_one_by_one = finding->roster || postgres_refused_a_value(finding->failure);
     }
 
     const struct account *account = finding->roster ? roster_get(finding->roster, id) : NULL;

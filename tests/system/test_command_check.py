@@ -1,5 +1,7 @@
 """alertd check and alertd migrate."""
 
+from dataclasses import replace
+
 import pytest
 
 
@@ -99,3 +101,13 @@ def test_the_printed_migration_makes_a_working_ledger(site):
     site.add()
     site.run("once")
     assert len(site.run("history", "--json").json()) == 2
+
+
+def test_check_knows_whether_the_role_may_create_the_ledger(site):
+    role = f"reader_{site.database.name}"
+    site.sql(f"CREATE ROLE {role} LOGIN; GRANT SELECT ON accounts TO {role}")
+    site.configure({"postgres": {"url": replace(site.database, user=role).url}})
+    refused = site.run("check", expect=78)
+    assert "may not create the ledger" in refused.stdout + refused.stderr
+    site.sql(f"CREATE SCHEMA alertd AUTHORIZATION {role}")
+    site.run("check")

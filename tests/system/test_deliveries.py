@@ -167,3 +167,18 @@ def test_a_value_that_the_template_cannot_use_silences_nobody(site):
 
     assert statuses(run) == ["retry"] * 4
     assert site.mail.messages == []
+
+
+def test_a_row_that_breaks_the_query_holds_up_no_other_delivery(site):
+    site.add()
+    site.configure({"channel email": {"retries": 0}, "rule low_balance": {
+        "query": "SELECT *, 1 / balance AS share FROM accounts"}})
+    answer(site, "rcpt", LATER, LATER)
+    site.run("once", expect=75)
+    site.update(1, balance=0)
+    site.sql("UPDATE alertd.delivery SET next_at = now()")
+
+    daemon = site.start()
+
+    daemon.wait_for("send", account=2, status="sent", timeout=20)
+    daemon.wait_for("send", account=1, status="deferred", reason=re.compile("division by zero"))

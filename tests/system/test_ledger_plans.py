@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from harness.waiting import wait_until
+
 SCAN = re.compile(r"(?:Index (?:Only )?Scan using \w+|Seq Scan) on delivery\b.*\n\s*(.*)")
 
 
@@ -36,7 +38,8 @@ def test_every_plan_finds_its_deliveries_by_index(site, postgres, history):
         site.redis.client.lpush("alertd:events", json.dumps({"type": "login", "id": 1}))
         daemon.wait_for("send", route="forward")
     daemon.wait_for("event", status="repeat")
-    daemon.wait_for_next("scan")
+    wait_until(lambda: site.value(
+        "SELECT rearmed FROM alertd.standings('low_balance', 'email', '{1}')"))
     daemon.stop()
 
     scans = list(SCAN.finditer(postgres.log))

@@ -23,13 +23,15 @@ void ledger_set_on_trial(struct ledger *ledger, bool is_on_trial);
 /* Writes nothing. `*version` is 0 where there is no ledger yet; one from a later release fails
  * with ERROR_INVALID. Also sets the clock. */
 bool ledger_version(struct ledger *ledger, int *version, GError **error);
+/* Fails with ERROR_INVALID if the role lacks the right to create the ledger. Writes nothing. */
+bool ledger_check_rights(struct ledger *ledger, GError **error);
 /* Creates the ledger or brings it up to date; several daemons may try at once. */
 bool ledger_migrate(struct ledger *ledger, GError **error);
 /* The SQL that does the same from `version`, for the caller to free. */
 char *ledger_migration_script(const struct postgres_settings *settings, int version);
 
-/* Whether a call failed over one of the values given to it, rather than over the ledger. */
-bool ledger_refused_a_value(const GError *error);
+/* Whether a call, to the ledger or to a source, failed over one value and might pass without it. */
+bool postgres_refused_a_value(const GError *error);
 
 /* PostgreSQL's time, without a round trip: never ahead of it, once the clock has been set. */
 wall_time ledger_now(const struct ledger *ledger);

@@ -120,11 +120,12 @@ BEGIN
     PERFORM FROM delivery WHERE id = ANY (ids) ORDER BY id FOR UPDATE;
     PERFORM raise_event(body) FROM (
         SELECT DISTINCT ON (d.account) r.body FROM unnest(ids, events) r(id, body)
-        JOIN delivery d ON d.id = r.id
+        JOIN delivery d ON d.id = ANY (ARRAY[r.id])
         WHERE d.done_at IS NOT NULL AND d.status <> 'failed' AND NOT d.recovered) first;
 
     UPDATE delivery d SET recovered = true, rearmed = d.rearmed OR r.rearms
-    FROM unnest(ids, rearms) r(id, rearms) WHERE d.id = r.id AND d.done_at IS NOT NULL;
+    FROM unnest(ids, rearms) r(id, rearms)
+    WHERE d.id = ANY (ARRAY[r.id]) AND d.done_at IS NOT NULL;
     UPDATE delivery SET next_at = now()
     WHERE id = ANY (ids) AND status = 'deferred' AND NOT claimed;
 END $$;

@@ -146,7 +146,7 @@ BEGIN
     DELETE FROM daemon WHERE seen_at < now() - interval '1 d';
     DELETE FROM action WHERE at < horizon;
     DELETE FROM event WHERE key = ANY (ARRAY(
-        SELECT key FROM event e WHERE received_at < horizon
+        SELECT key FROM event e WHERE received_at < horizon AND routed
         AND NOT EXISTS (SELECT FROM delivery d WHERE d.event = e.key OFFSET 0) LIMIT 1000));
     GET DIAGNOSTICS touched = ROW_COUNT;
     touched := touched + orphans;

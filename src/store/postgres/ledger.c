@@ -91,7 +91,7 @@ static PGresult *try_once(struct ledger *ledger, const char *sql, const struct p
     return rows;
 }
 
-bool ledger_refused_a_value(const GError *error)
+bool postgres_refused_a_value(const GError *error)
 {
     return query_failed_with(error, DATA_EXCEPTION);
 }
@@ -111,8 +111,8 @@ static PGresult *run(struct ledger *ledger, const char *sql, const struct params
     } while (failure && query_failed_with(failure, CONFLICT) && ++tries < CONFLICT_TRIES);
 
     /* A migration that lost the race to another daemon's is no outage either. */
-    bool is_news =
-        !failure || failure->code != ERROR_INVALID || (params && !ledger_refused_a_value(failure));
+    bool is_news = !failure || failure->code != ERROR_INVALID ||
+                   (params && !postgres_refused_a_value(failure));
     if (is_news && !ledger->is_on_trial)
         database_report(ledger->database, began, failure);
     if (failure)
@@ -163,6 +163,21 @@ bool ledger_version(struct ledger *ledger, int *version, GError **error)
            error_set(error, ERROR_INVALID,
                      "the ledger has format %d, and this release knows only %d; upgrade alertd",
                      *version, LEDGER_VERSION);
+}
+
+bool ledger_check_rights(struct ledger *ledger, GError **error)
+{
+    const char *schema = ledger->settings->schema;
+    g_autofree char *ask =
+        g_strdup_printf("SELECT coalesce(has_schema_privilege(to_regnamespace('\"%s\"'), 'CREATE'),"
+                        " has_database_privilege(current_database(), 'CREATE'))",
+                        schema);
+    g_autoptr(PGresult) answer = run(ledger, ask, NULL, error);
+    return answer && (cell_flag(answer, 0, 0) ||
+                      error_set(error, ERROR_INVALID,
+                                "this role may not create the ledger; give it the schema %s, or "
+                                "have the output of `alertd migrate --print` run for it",
+                                schema));
 }
 
 char *ledger_migration_script(const struct postgres_settings *settings, int version)

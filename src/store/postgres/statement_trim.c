@@ -65,7 +65,7 @@ char *statement_trim(const char *query)
     const char *end = query;
     for (const char *c = query; *c;) {
         if (c[0] == '-' && c[1] == '-')
-            c += strcspn(c, "\n");
+            c += strcspn(c, "\r\n");
         else if (c[0] == '/' && c[1] == '*')
             c = skip_block_comment(c);
         else if (*c == ';' || g_ascii_isspace(*c))
