@@ -101,7 +101,7 @@ const char *account_flaw(const struct account *account)
     static const char *const phrases[] = {
         [FLAW_NO_ID] = "the id is NULL or empty",
         [FLAW_REPEATED_ID] = "the query returns this id more than once",
-        [FLAW_LONG_ID] = "the id is longer than " G_STRINGIFY(ACCOUNT_ID_MAX) " bytes",
+        [FLAW_LONG_ID] = ("the id is longer than " G_STRINGIFY(ACCOUNT_ID_MAX) " bytes"),
         [FLAW_LONG_VALUE] = "a value is longer than 64 KiB",
         [FLAW_ENCODING] = "a value is not UTF-8",
     };

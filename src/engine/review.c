@@ -60,24 +60,31 @@ static void count_verdicts(struct review *review, const struct subject *subject,
     }
 }
 
+static bool review_channel(struct review *review, struct subject *subject,
+                           const GPtrArray *accounts, bool *is_owed, GError **error)
+{
+    for (guint i = 0; i < accounts->len; i++)
+        subject_attach(subject, accounts->pdata[i]);
+    if (!subject_assess(subject, error) ||
+        (!review->only_counts && !subject_notify(subject, error)))
+        return false;
+
+    int64_t queued_before = review->tally.queued;
+    count_verdicts(review, subject, is_owed);
+    subject_detach_all(subject);
+    if (!review->only_counts && review->tally.queued > queued_before)
+        pool_wake(engine_pool(review->engine, subject->channel));
+    return true;
+}
+
 static bool review_page(struct review *review, const GPtrArray *accounts, GError **error)
 {
-    g_autofree bool *is_owed = g_new0(bool, accounts->len);
-    for (guint i = 0; i < review->subjects->len; i++) {
-        struct subject *subject = review->subjects->pdata[i];
-        for (guint j = 0; j < accounts->len; j++)
-            subject_attach(subject, accounts->pdata[j]);
-        if (!subject_assess(subject, error) ||
-            (!review->only_counts && !subject_notify(subject, error)))
-            return false;
-
-        int64_t queued_before = review->tally.queued;
-        count_verdicts(review, subject, is_owed);
-        subject_detach_all(subject);
-        if (!review->only_counts && review->tally.queued > queued_before)
-            pool_wake(engine_pool(review->engine, subject->channel));
-    }
-    return true;
+    bool *is_owed = g_new0(bool, accounts->len);
+    bool is_done = true;
+    for (guint i = 0; is_done && i < review->subjects->len; i++)
+        is_done = review_channel(review, review->subjects->pdata[i], accounts, is_owed, error);
+    g_free(is_owed);
+    return is_done;
 }
 
 static bool review_pages(struct review *review, bool only_counts, GError **error)

@@ -14,10 +14,10 @@ static void expect(enum smtp_step step, const char *reply, enum outcome outcome,
 static void a_reply_that_names_the_mailbox_blames_the_user(void **state G_GNUC_UNUSED)
 {
     static const char *const replies[] = {
-        "550 5.1.1 <a@b.example>: Recipient address rejected: User unknown in local recipient "
-        "table",
-        "550 5.1.1 <a@b.example>: Recipient address rejected: User unknown in relay recipient "
-        "table",
+        ("550 5.1.1 <a@b.example>: Recipient address rejected: "
+         "User unknown in local recipient table"),
+        ("550 5.1.1 <a@b.example>: Recipient address rejected: "
+         "User unknown in relay recipient table"),
         "550 5.1.1 <sender@relay.example> does not exist, see https://b.example/spam-policy",
         "550 5.1.2 <a@b.example>: Recipient address rejected: Domain not found",
         "501 5.1.3 Bad recipient address syntax",

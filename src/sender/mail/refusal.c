@@ -12,43 +12,43 @@
 
 struct clue {
     const char *pattern;
-    bool blames_user;
     const char *key;
+    bool blames_user;
     enum smtp_step only_at; /* or 0 */
 };
 
 /* The first that matches decides. */
 static const struct clue clues[] = {
-    {"^421", false, NULL, 0},
-    {"^4.*" WORDS("gr[ae]y.?list"), true, NULL, 0},
+    {"^421", NULL, false, 0},
+    {"^4.*" WORDS("gr[ae]y.?list"), NULL, true, 0},
 
-    {WORDS("starttls|encryption|must use tls"), false, "tls", 0},
-    {"^53[0458]|" WORDS("authenticat|auth required|log ?in\\b"), false, "user", 0},
-    {WORDS("relay(?! recipient)|rcpthosts"), false, "user", 0},
-    {WORDS("helo|ehlo"), false, "helo", 0},
+    {WORDS("starttls|encryption|must use tls"), "tls", false, 0},
+    {"^53[0458]|" WORDS("authenticat|auth required|log ?in\\b"), "user", false, 0},
+    {WORDS("relay(?! recipient)|rcpthosts"), "user", false, 0},
+    {WORDS("helo|ehlo"), "helo", false, 0},
     {STATUS("1\\.[78]|7\\.60") "|" WORDS("sender|mail from|from address|send ?as|not verified|"
                                          "spf|dkim|dmarc"),
-     false, "from", 0},
+     "from", false, 0},
     {WORDS("rate\\b|rate.?limit|too many|frequen|throttl|hl:|mi:|submissionquota|"
            "(sending|daily|hourly) (limit|quota)"),
-     false, "rate", 0},
+     "rate", false, 0},
     {STATUS("7\\.\\d+") "|" WORDS("policy|spam|dt:spm|block|blacklist|banned|reputation|"
                                   "client host|access denied|configuration"),
-     false, NULL, 0},
+     NULL, false, 0},
 
     /* After the text, Microsoft 365 means the sender's mailbox by the same words. */
-    {STATUS("2\\.[12]") "|" WORDS("mailbox (is )?full|over ?quota"), true, NULL, STEP_RCPT},
-    {STATUS("2\\.2|3\\.[125]") "|" WORDS("quota"), false, NULL, 0},
+    {STATUS("2\\.[12]") "|" WORDS("mailbox (is )?full|over ?quota"), NULL, true, STEP_RCPT},
+    {STATUS("2\\.2|3\\.[125]") "|" WORDS("quota"), NULL, false, 0},
 
-    {STATUS("1\\.(1|2|3|4|6|10)"), true, NULL, 0},
+    {STATUS("1\\.(1|2|3|4|6|10)"), NULL, true, 0},
     {WORDS("(no such|unknown|invalid|bad|illegal) (user|recipient|mailbox)|"
            "(user|recipient|mailbox) (is )?(unknown|not found|unavailable|disabled|does ?n.t)|"
            "non-?existent (user|account|mailbox)"),
-     true, NULL, 0},
+     NULL, true, 0},
     {WORDS("unroute?able address|invalid address|(address|account) (is )?(unknown|does ?n.t)"),
-     true, NULL, STEP_RCPT},
+     NULL, true, STEP_RCPT},
     {STATUS("2\\.3|3\\.4|6\\.\\d+") "|" WORDS("message (size|(is )?too (big|large))|content\\b"),
-     true, NULL, 0},
+     NULL, true, 0},
 };
 
 static const char *const handshake_keys[] = {
