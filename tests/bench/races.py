@@ -66,10 +66,10 @@ def bulk(rig: Rig) -> Figures:
 
 
 def http(rig: Rig) -> Figures:
-    """10,000 HTTP sends out of 1M accounts"""
+    """10,000 HTTP sends"""
     rig.reset()
     with HttpSink() as sink:
-        rig.configure(query(1), http_channel(sink))
+        rig.configure(f"{query(100)} WHERE id <= 10000", http_channel(sink))
         own = rig.deliver(sink, 10_000).seconds
     with HttpSink() as sink:
         peer, _ = alertmanager(sink, {"webhook_configs": [{"url": sink.url}]})

@@ -53,7 +53,7 @@ def main(kind: str, postgres_url: str, redis_url: str, port: str, query: str) ->
     with psycopg2.connect(postgres_url).cursor() as cursor:
         cursor.execute(
             f"SELECT id, name, email, balance::text FROM ({query}) q WHERE balance <= threshold")
-        accounts = cursor.fetchall()
+        accounts = [(id, name, email, balance) for id, name, email, balance in cursor]
     {"plain": plain, "best": best}[kind](accounts, redis.Redis.from_url(redis_url), int(port))
 
 
