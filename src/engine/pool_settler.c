@@ -42,6 +42,17 @@ static void set_cannot_settle(struct pool *pool)
     pthread_mutex_unlock(&pool->lock);
 }
 
+/* The workers need not wait for the keys and the log. */
+static void make_room(struct pool *pool, const GPtrArray *jobs)
+{
+    pthread_mutex_lock(&pool->lock);
+    if (pool->unsettled >= MOST_UNSETTLED)
+        pthread_cond_broadcast(&pool->to_workers);
+    for (guint i = 0; i < jobs->len; i++)
+        pool->unsettled -= ((const struct job *)jobs->pdata[i])->was_attempted;
+    pthread_mutex_unlock(&pool->lock);
+}
+
 static void settle(struct pool *pool, const GPtrArray *jobs, enum health health, const char *reason,
                    struct gate *gate)
 {
@@ -51,6 +62,7 @@ static void settle(struct pool *pool, const GPtrArray *jobs, enum health health,
     for (;;) {
         watchdog_expect(engine->watchdog, 0);
         if (jobs_settle(jobs, &report, NULL)) {
+            make_room(pool, jobs);
             jobs_publish(jobs, gate);
             break;
         }
@@ -71,7 +83,6 @@ static void expect_returns(struct pool *pool, const GPtrArray *jobs)
     for (guint i = 0; i < jobs->len; i++) {
         const struct job *job = jobs->pdata[i];
         struct next_step step = job->settlement.step;
-        pool->unsettled -= job->was_attempted;
         if (step.is_final)
             continue;
         /* The feeder may be asking the ledger just now, and must not go by what it hears. */
@@ -102,8 +113,6 @@ void *pool_run_settler(void *argument)
         settle(pool, jobs, health, reason, gate);
 
         pthread_mutex_lock(&pool->lock);
-        if (pool->unsettled >= MOST_UNSETTLED)
-            pthread_cond_broadcast(&pool->to_workers);
         expect_returns(pool, jobs);
         pool->is_settling = pool->cannot_settle = false;
         pool->settled_batches++;
