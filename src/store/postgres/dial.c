@@ -1,12 +1,10 @@
 /* Only libpq's blocking call moves on to the next host after connect_timeout, and nothing
- * interrupts its name look-ups. So it runs on a thread that the caller can walk away from. */
+ * interrupts its name look-ups. So it runs as an errand. */
 #include "dial.h"
 
-#include "alertd/base/thread.h"
+#include "alertd/base/errand.h"
 #include "query.h"
 
-#include <poll.h>
-#include <stdatomic.h>
 #include <string.h>
 
 #define CANCEL_PATIENCE ((millis)500)
@@ -23,8 +21,7 @@ static bool has_stray_at_sign(const char *url)
     return rest[strcspn(rest, "@?")] == '@';
 }
 
-/* Where the host was forgotten, as in postgresql://user:secret/billing, the port is the password.
- */
+/* Without a host, as in postgresql://user:secret/billing, the port is the password. */
 static bool has_odd_port(const PQconninfoOption *option)
 {
     for (; option->keyword; option++)
@@ -45,49 +42,22 @@ bool dial_check_url(const char *url, GError **error)
                      "pairs, and percent-encode any @, / or %% in a password");
 }
 
-/* To connect, or to cancel. Owned by its thread and by the caller. */
 struct call {
-    atomic_int owners;
-    struct latch *done;
     char *url, *password;
     bool must_be_primary;
     PGconn *link;
-    PGcancel *cancel;
 };
 
-static struct call *call_new(void)
+static void call_free(void *argument)
 {
-    struct call *call = g_new0(struct call, 1);
-    call->owners = 2;
-    call->done = latch_new();
-    return call;
-}
-
-static void call_release(struct call *call)
-{
-    if (--call->owners > 0)
-        return;
+    struct call *call = argument;
     PQfinish(call->link);
-    PQfreeCancel(call->cancel);
-    latch_free(call->done);
     g_free(call->url);
     g_free(call->password);
     g_free(call);
 }
 
-static bool call_make(struct call *call, void *(*run)(void *), struct deadline deadline,
-                      GError **error)
-{
-    pthread_t thread = thread_start("dial", run, call);
-    bool is_done = deadline_wait(deadline, latch_fd(call->done), POLLIN, error);
-    if (is_done)
-        pthread_join(thread, NULL);
-    else
-        pthread_detach(thread);
-    return is_done;
-}
-
-static void *run_connect(void *argument)
+static void run_connect(void *argument)
 {
     struct call *call = argument;
     /* The URL overrides what stands before it. */
@@ -109,9 +79,6 @@ static void *run_connect(void *argument)
         values[i] = settings[i][1];
     }
     call->link = PQconnectdbParams(keys, values, true);
-    latch_set(call->done);
-    call_release(call);
-    return NULL;
 }
 
 static void ignore_notice(void *context, const char *message)
@@ -122,38 +89,41 @@ static void ignore_notice(void *context, const char *message)
 
 PGconn *dial_postgres(const struct server *server, struct deadline deadline, GError **error)
 {
-    struct call *call = call_new();
+    struct call *call = g_new0(struct call, 1);
     call->url = g_strdup(server->url);
     call->password = g_strdup(server->password);
     call->must_be_primary = server->must_be_primary;
+    if (!errand_run("dial", run_connect, call_free, call, deadline, error)) {
+        g_prefix_error(error, "cannot connect: ");
+        return NULL;
+    }
 
     PGconn *link = NULL;
-    if (!call_make(call, run_connect, deadline, error)) {
-        g_prefix_error(error, "cannot connect: ");
-    } else if (PQstatus(call->link) == CONNECTION_OK && PQsetnonblocking(call->link, true) == 0) {
+    if (PQstatus(call->link) == CONNECTION_OK && PQsetnonblocking(call->link, true) == 0) {
         link = g_steal_pointer(&call->link);
         PQsetNoticeProcessor(link, ignore_notice, NULL);
     } else {
         query_lost(call->link, error);
     }
-    call_release(call);
+    call_free(call);
     return link;
 }
 
-static void *run_cancel(void *argument)
+static void run_cancel(void *cancel)
 {
-    struct call *call = argument;
     char reason[256];
-    PQcancel(call->cancel, reason, sizeof reason);
-    latch_set(call->done);
-    call_release(call);
-    return NULL;
+    PQcancel(cancel, reason, sizeof reason);
+}
+
+static void free_cancel(void *cancel)
+{
+    PQfreeCancel(cancel);
 }
 
 void dial_cancel(PGconn *link)
 {
-    struct call *call = call_new();
-    call->cancel = PQgetCancel(link);
-    call_make(call, run_cancel, deadline_after(CANCEL_PATIENCE, NULL), NULL);
-    call_release(call);
+    PGcancel *cancel = PQgetCancel(link);
+    struct deadline deadline = deadline_after(CANCEL_PATIENCE, NULL);
+    if (errand_run("dial", run_cancel, free_cancel, cancel, deadline, NULL))
+        free_cancel(cancel);
 }
