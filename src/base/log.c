@@ -14,8 +14,8 @@
 #define CONFESSION_INTERVAL SECOND
 #define LEVEL_OFF (LEVEL_ERROR + 1)
 
-struct line {
-    struct line *next;
+struct queued_line {
+    struct queued_line *next;
     enum log_level level;
     unsigned length;
     char text[];
@@ -29,7 +29,7 @@ static struct {
     pthread_cond_t changed;
     bool is_open;
     struct log_sink *new_sink; /* for the writer to take over */
-    struct line *first, *last;
+    struct queued_line *first, *last;
     size_t bytes;
     uint64_t dropped;
 } journal = {.level = LEVEL_OFF, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -37,7 +37,7 @@ static struct {
 static void discard_lines(size_t count)
 {
     for (; count > 0 && journal.first; count--) {
-        struct line *line = journal.first;
+        struct queued_line *line = journal.first;
         journal.first = line->next;
         journal.bytes -= sizeof *line + line->length;
         g_free(line);
@@ -59,7 +59,7 @@ static enum sink_result write_batch(struct log_sink *sink)
     char batch[LOG_LINE_MAX];
     size_t length = 0;
     size_t count = 0;
-    const struct line *line = journal.first;
+    const struct queued_line *line = journal.first;
     do {
         memcpy(batch + length, line->text, line->length);
         length += line->length;
@@ -161,12 +161,12 @@ bool log_wants(enum log_level level)
 
 static void enqueue(enum log_level level, const GString *text)
 {
-    size_t size = sizeof(struct line) + text->len;
+    size_t size = sizeof(struct queued_line) + text->len;
     if (journal.bytes + size > QUEUE_MAX_BYTES) {
         journal.dropped++;
         return;
     }
-    struct line *line = g_malloc(size);
+    struct queued_line *line = g_malloc(size);
     line->next = NULL;
     line->level = level;
     line->length = (unsigned)text->len;

@@ -21,7 +21,7 @@ enum kind {
 #define SCOPE_OF_KIND(kind) (1U << (kind))
 #define SCOPE_OF_TYPE(type) (1U << (KIND_CHANNEL + (unsigned)(type)))
 
-enum scope {
+enum key_scope {
     IN_DAEMON = SCOPE_OF_KIND(KIND_DAEMON),
     IN_POSTGRES = SCOPE_OF_KIND(KIND_POSTGRES),
     IN_REDIS = SCOPE_OF_KIND(KIND_REDIS),

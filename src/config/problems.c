@@ -3,14 +3,14 @@
 /* More than this, and the file is something else than a config. */
 #define MOST_SHOWN 200
 
-struct finding {
+struct problem {
     unsigned line;
     char *message;
 };
 
 struct problems {
     const char *path;
-    GArray *findings;
+    GArray *list; /* of struct problem */
     unsigned unshown;
 };
 
@@ -18,15 +18,15 @@ struct problems *problems_new(const char *path)
 {
     struct problems *problems = g_new0(struct problems, 1);
     problems->path = path;
-    problems->findings = g_array_new(false, false, sizeof(struct finding));
+    problems->list = g_array_new(false, false, sizeof(struct problem));
     return problems;
 }
 
 void problems_free(struct problems *problems)
 {
-    for (unsigned i = 0; i < problems->findings->len; i++)
-        g_free(g_array_index(problems->findings, struct finding, i).message);
-    g_array_unref(problems->findings);
+    for (unsigned i = 0; i < problems->list->len; i++)
+        g_free(g_array_index(problems->list, struct problem, i).message);
+    g_array_unref(problems->list);
     g_free(problems);
 }
 
@@ -34,13 +34,13 @@ G_GNUC_PRINTF(4, 0)
 static void add(struct problems *problems, unsigned line, struct place place, const char *format,
                 va_list arguments)
 {
-    if (problems->findings->len == MOST_SHOWN) {
+    if (problems->list->len == MOST_SHOWN) {
         problems->unshown++;
         return;
     }
     g_autofree char *words = g_strdup_vprintf(format, arguments);
-    struct finding finding = {line, g_strdup_printf("%s:%u: %s", place.file, place.line, words)};
-    g_array_append_val(problems->findings, finding);
+    struct problem problem = {line, g_strdup_printf("%s:%u: %s", place.file, place.line, words)};
+    g_array_append_val(problems->list, problem);
 }
 
 bool problem(struct problems *problems, unsigned line, const char *format, ...)
@@ -64,18 +64,18 @@ bool problem_at(struct problems *problems, unsigned line, struct place place, co
 
 static int by_line(const void *left, const void *right)
 {
-    return (int)((const struct finding *)left)->line - (int)((const struct finding *)right)->line;
+    return (int)((const struct problem *)left)->line - (int)((const struct problem *)right)->line;
 }
 
 bool problems_are_none(struct problems *problems, GError **error)
 {
-    if (!problems->findings->len)
+    if (!problems->list->len)
         return true;
-    g_array_sort(problems->findings, by_line);
+    g_array_sort(problems->list, by_line);
     g_autoptr(GString) all = g_string_new(NULL);
-    for (unsigned i = 0; i < problems->findings->len; i++) {
+    for (unsigned i = 0; i < problems->list->len; i++) {
         g_string_append(all, i ? "\n" : "");
-        log_append_printable(all, g_array_index(problems->findings, struct finding, i).message);
+        log_append_printable(all, g_array_index(problems->list, struct problem, i).message);
     }
     if (problems->unshown)
         g_string_append_printf(all, "\n%s: and %u more", problems->path, problems->unshown);

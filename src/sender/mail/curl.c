@@ -9,7 +9,7 @@
 
 struct client {
     struct session *session;
-    const struct letter *letter;
+    const struct envelope *envelope;
     size_t sent;
     bool has_socket;
 };
@@ -51,7 +51,7 @@ static int permit_mail(void *session, char *remote G_GNUC_UNUSED, char *local G_
 static size_t read_text(char *buffer, size_t one G_GNUC_UNUSED, size_t room, void *argument)
 {
     struct client *client = argument;
-    const GString *text = client->letter->text;
+    const GString *text = client->envelope->text;
     size_t length = MIN(room, text->len - client->sent);
     if (!length && !session_may_finish(client->session))
         return CURL_READFUNC_ABORT;
@@ -129,9 +129,9 @@ static void run(void *shared G_GNUC_UNUSED, struct session *session)
     struct curl_slist *route = curl_slist_append(NULL, "::127.0.0.1:");
     curl_easy_setopt(curl, CURLOPT_CONNECT_TO, route);
 
-    while ((client.letter = session_next(session))) {
-        struct curl_slist *recipients = curl_slist_append(NULL, client.letter->recipient);
-        curl_easy_setopt(curl, CURLOPT_MAIL_FROM, client.letter->sender);
+    while ((client.envelope = session_next(session))) {
+        struct curl_slist *recipients = curl_slist_append(NULL, client.envelope->recipient);
+        curl_easy_setopt(curl, CURLOPT_MAIL_FROM, client.envelope->sender);
         curl_easy_setopt(curl, CURLOPT_MAIL_RCPT, recipients);
         client.sent = 0;
         CURLcode code = curl_easy_perform(curl);
@@ -142,4 +142,4 @@ static void run(void *shared G_GNUC_UNUSED, struct session *session)
     curl_slist_free_all(route);
 }
 
-const struct engine curl_engine = {.run = run};
+const struct smtp_library curl_library = {.run = run};

@@ -20,7 +20,7 @@
 
 struct client {
     struct session *session;
-    const struct letter *letter;
+    const struct envelope *envelope;
     bool has_read_text;
     char recent[8]; /* the last bytes of the answer to EHLO */
 };
@@ -164,24 +164,24 @@ static const char *read_text(void **scratch G_GNUC_UNUSED, int *length, void *ar
         client->has_read_text = false;
         return NULL;
     }
-    if (!client->has_read_text && client->letter->text) {
+    if (!client->has_read_text && client->envelope->text) {
         client->has_read_text = true;
-        *length = (int)client->letter->text->len;
-        return client->letter->text->str;
+        *length = (int)client->envelope->text->len;
+        return client->envelope->text->str;
     }
     *length = 0;
     errno = session_may_finish(client->session) ? 0 : ECANCELED;
     return NULL;
 }
 
-static void add_next_letter(smtp_session_t smtp, struct client *client)
+static void add_next_envelope(smtp_session_t smtp, struct client *client)
 {
-    client->letter = session_next(client->session);
-    if (!client->letter)
+    client->envelope = session_next(client->session);
+    if (!client->envelope)
         return;
     smtp_message_t message = smtp_add_message(smtp);
-    smtp_set_reverse_path(message, client->letter->sender);
-    smtp_add_recipient(message, client->letter->recipient);
+    smtp_set_reverse_path(message, client->envelope->sender);
+    smtp_add_recipient(message, client->envelope->recipient);
     smtp_set_messagecb(message, read_text, client);
 }
 
@@ -205,7 +205,7 @@ static void on_event(smtp_session_t smtp, int event, void *argument, ...)
             session_fail(client->session, "tls", "the server hung up after STARTTLS");
         break;
     case SMTP_EV_MESSAGESENT:
-        add_next_letter(smtp, client);
+        add_next_envelope(smtp, client);
         break;
     default:
         break;
@@ -249,14 +249,14 @@ static void run(void *context, struct session *session)
     if (password)
         smtp_auth_set_context(smtp, auth);
 
-    add_next_letter(smtp, &client);
+    add_next_envelope(smtp, &client);
     socket_to_adopt = session_socket(session);
     smtp_start_session(smtp);
     smtp_destroy_session(smtp);
     auth_destroy_context(auth);
 }
 
-const struct engine esmtp_engine = {
+const struct smtp_library esmtp_library = {
     .create = create_context,
     .destroy = destroy_context,
     .run = run,

@@ -11,25 +11,25 @@
 #define QUIT_GRACE SECOND
 
 struct session {
-    const struct engine *engine;
+    const struct smtp_library *library;
     void *shared;
     int socket;
     char *secret;
     pthread_t thread;
     bool is_started;
-    struct latch *answered; /* the worker's letter is settled, or will never be taken */
+    struct latch *answered; /* the worker's envelope is settled, or will never be taken */
     struct latch *ended;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    const struct letter *offered;
+    const struct envelope *offered;
     struct deadline deadline;
-    bool is_closed; /* to further letters */
+    bool is_closed; /* to further envelopes */
 
     /* The thread's own, but for a settled outcome. */
     struct dialogue dialogue;
-    const struct letter *letter; /* until the worker has its answer */
-    unsigned letters;
+    const struct envelope *envelope; /* until the worker has its answer */
+    unsigned envelopes;
 };
 
 static void cut(const struct session *session)
@@ -37,7 +37,7 @@ static void cut(const struct session *session)
     shutdown(session->socket, SHUT_RDWR);
 }
 
-static void close_to_letters(struct session *session)
+static void close_to_envelopes(struct session *session)
 {
     pthread_mutex_lock(&session->lock);
     session->is_closed = true;
@@ -49,8 +49,8 @@ static void close_to_letters(struct session *session)
 
 static void answer_if_settled(struct session *session)
 {
-    if (session->letter && session->dialogue.is_settled) {
-        session->letter = NULL;
+    if (session->envelope && session->dialogue.is_settled) {
+        session->envelope = NULL;
         latch_set(session->answered);
     }
 }
@@ -93,7 +93,7 @@ void session_hear(struct session *session, const char *bytes, size_t length)
 bool session_may_begin(struct session *session)
 {
     struct dialogue *dialogue = &session->dialogue;
-    if (dialogue_may_begin(dialogue) && !session->letter->text)
+    if (dialogue_may_begin(dialogue) && !session->envelope->text)
         dialogue_settle(dialogue, OUTCOME_ACCEPTED, NULL,
                         dialogue->is_logged_in ? "connected and logged in" : "connected");
     return permit(session, !dialogue->is_settled);
@@ -132,28 +132,28 @@ static bool may_carry_more(const struct session *session)
 {
     const struct dialogue *dialogue = &session->dialogue;
     return dialogue->is_settled && dialogue->outcome == OUTCOME_ACCEPTED && !dialogue->is_broken &&
-           session->letters < dialogue->channel->smtp.messages_per_connection;
+           session->envelopes < dialogue->channel->smtp.messages_per_connection;
 }
 
-const struct letter *session_next(struct session *session)
+const struct envelope *session_next(struct session *session)
 {
-    const struct letter *letter = NULL;
-    if (!session->letters || may_carry_more(session)) {
+    const struct envelope *envelope = NULL;
+    if (!session->envelopes || may_carry_more(session)) {
         instant idle_until = clock_now() + IDLE_LIMIT;
         pthread_mutex_lock(&session->lock);
         while (!session->offered && !session->is_closed &&
                condition_wait(&session->changed, &session->lock, idle_until))
             continue;
-        letter = g_steal_pointer(&session->offered);
+        envelope = g_steal_pointer(&session->offered);
         pthread_mutex_unlock(&session->lock);
     }
-    if (!letter) {
-        close_to_letters(session);
+    if (!envelope) {
+        close_to_envelopes(session);
         return NULL;
     }
-    if (session->letters++)
+    if (session->envelopes++)
         dialogue_restart(&session->dialogue);
-    return session->letter = letter;
+    return session->envelope = envelope;
 }
 
 struct dialogue *session_dialogue(struct session *session)
@@ -180,21 +180,21 @@ const char *session_helo(const struct session *session)
 static void *converse(void *argument)
 {
     struct session *session = argument;
-    session->engine->run(session->shared, session);
+    session->library->run(session->shared, session);
     settle_if_late(session);
     dialogue_end(&session->dialogue);
     permit(session, false);
-    close_to_letters(session);
+    close_to_envelopes(session);
     latch_set(session->ended);
     return NULL;
 }
 
-struct session *session_new(const struct channel *channel, const struct engine *engine,
+struct session *session_new(const struct channel *channel, const struct smtp_library *library,
                             void *shared, int socket, const char *secret)
 {
     struct session *session = g_new(struct session, 1);
     *session = (struct session){
-        .engine = engine,
+        .library = library,
         .shared = shared,
         .socket = socket,
         .secret = g_strdup(secret),
@@ -211,7 +211,7 @@ static void stop(struct session *session, struct deadline deadline)
 {
     if (!session->is_started)
         return;
-    close_to_letters(session);
+    close_to_envelopes(session);
     deadline.at = MIN(deadline.at, clock_now() + QUIT_GRACE);
     deadline_wait(deadline, latch_fd(session->ended), POLLIN, NULL);
     cut(session);
@@ -231,13 +231,14 @@ void session_free(struct session *session, struct deadline deadline)
     g_free(session);
 }
 
-static bool offer(struct session *session, const struct letter *letter, struct deadline deadline)
+static bool offer(struct session *session, const struct envelope *envelope,
+                  struct deadline deadline)
 {
     pthread_mutex_lock(&session->lock);
     bool is_open = !session->is_closed;
     if (is_open) {
         latch_clear(session->answered);
-        session->offered = letter;
+        session->offered = envelope;
         session->deadline = deadline;
     }
     pthread_mutex_unlock(&session->lock);
@@ -253,10 +254,10 @@ static bool was_taken(struct session *session)
     return is_taken;
 }
 
-bool session_send(struct session *session, const struct letter *letter, struct deadline deadline,
-                  enum outcome *outcome, struct receipt *receipt)
+bool session_send(struct session *session, const struct envelope *envelope,
+                  struct deadline deadline, enum outcome *outcome, struct receipt *receipt)
 {
-    if (!offer(session, letter, deadline))
+    if (!offer(session, envelope, deadline))
         return false;
     if (!session->is_started) {
         session->thread = thread_start("smtp", converse, session);
@@ -264,10 +265,10 @@ bool session_send(struct session *session, const struct letter *letter, struct d
     }
     deadline_wait(deadline, latch_fd(session->answered), POLLIN, NULL);
 
-    /* Unless the letter was accepted, the library may still be reading it. */
+    /* Unless the envelope was accepted, the library may still be reading it. */
     const struct dialogue *dialogue = &session->dialogue;
     if (!latch_is_set(session->answered) || !was_taken(session) ||
-        dialogue->outcome != OUTCOME_ACCEPTED || !letter->text)
+        dialogue->outcome != OUTCOME_ACCEPTED || !envelope->text)
         stop(session, deadline);
     if (!was_taken(session) || dialogue->is_stale)
         return false;

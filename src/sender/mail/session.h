@@ -7,7 +7,8 @@
 
 #include "dialogue.h"
 
-struct letter {
+/* One mail for one recipient. Borrows everything. */
+struct envelope {
     const char *sender, *recipient;
     const GString *text; /* NULL to go only as far as the login */
 };
@@ -15,7 +16,7 @@ struct letter {
 struct session;
 
 /* A library that speaks SMTP. */
-struct engine {
+struct smtp_library {
     /* State for all of a channel's sessions, or NULL; the two functions may be NULL too. */
     void *(*create)(const struct channel *channel);
     void (*destroy)(void *shared);
@@ -23,29 +24,29 @@ struct engine {
     void (*run)(void *shared, struct session *session);
 };
 
-extern const struct engine esmtp_engine, curl_engine;
+extern const struct smtp_library esmtp_library, curl_library;
 
 /* For the worker. */
 
 /* Takes `socket`, which is connected. Copies `secret`, which is NULL without a login. */
-struct session *session_new(const struct channel *channel, const struct engine *engine,
+struct session *session_new(const struct channel *channel, const struct smtp_library *library,
                             void *shared, int socket, const char *secret);
 /* Gives the server a moment to answer QUIT, though not past the deadline. */
 void session_free(struct session *session, struct deadline deadline);
 
 /* False if the session had ended, so that nothing was tried; a new session never says so. */
-bool session_send(struct session *session, const struct letter *letter, struct deadline deadline,
-                  enum outcome *outcome, struct receipt *receipt);
+bool session_send(struct session *session, const struct envelope *envelope,
+                  struct deadline deadline, enum outcome *outcome, struct receipt *receipt);
 
-/* For the engine. Whenever one of these forbids something, it has also cut the connection. */
+/* For the library. Whenever one of these forbids something, it has also cut the connection. */
 
 struct dialogue *session_dialogue(struct session *session);
 int session_socket(const struct session *session);
 
-/* Waits for a letter, which is borrowed until it is accepted. NULL ends the session. */
-const struct letter *session_next(struct session *session);
+/* Waits for an envelope, which is borrowed until it is accepted. NULL ends the session. */
+const struct envelope *session_next(struct session *session);
 
-/* Everything but a letter's text passes through these two. */
+/* Everything but an envelope's text passes through these two. */
 void session_say(struct session *session, const char *command, size_t length);
 void session_hear(struct session *session, const char *bytes, size_t length);
 
@@ -53,7 +54,7 @@ void session_hear(struct session *session, const char *bytes, size_t length);
 bool session_may_begin(struct session *session);
 bool session_may_finish(struct session *session);
 
-/* Settles the letter in hand as the channel's fault, unless it was the deadline's. */
+/* Settles the envelope in hand as the channel's fault, unless it was the deadline's. */
 void session_fail(struct session *session, const char *key, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 /* session_fail() for a certificate that OpenSSL refused with `reason`, an X509_V_ERR. */

@@ -14,7 +14,7 @@
 
 struct relay {
     const struct channel *channel;
-    const struct engine *engine;
+    const struct smtp_library *library;
     void *shared;
     struct oauth *oauth; /* NULL without XOAUTH2 */
 };
@@ -63,8 +63,8 @@ static void *create(const struct config *config G_GNUC_UNUSED, const struct chan
 
     struct relay *relay = g_new(struct relay, 1);
     relay->channel = channel;
-    relay->engine = needs_curl ? &curl_engine : &esmtp_engine;
-    relay->shared = relay->engine->create ? relay->engine->create(channel) : NULL;
+    relay->library = needs_curl ? &curl_library : &esmtp_library;
+    relay->shared = relay->library->create ? relay->library->create(channel) : NULL;
     relay->oauth = smtp->oauth_url ? oauth_new(channel) : NULL;
     return relay;
 }
@@ -73,7 +73,7 @@ static void destroy(void *shared)
 {
     struct relay *relay = shared;
     if (relay->shared)
-        relay->engine->destroy(relay->shared);
+        relay->library->destroy(relay->shared);
     if (relay->oauth)
         oauth_free(relay->oauth);
     g_free(relay);
@@ -110,14 +110,14 @@ static struct session *call(const struct relay *relay, struct deadline deadline,
         secret = g_strdup(channel->password ? channel->password : "");
     }
     int socket = dial(&channel->smtp.server, deadline, receipt);
-    return socket < 0 ? NULL : session_new(channel, relay->engine, relay->shared, socket, secret);
+    return socket < 0 ? NULL : session_new(channel, relay->library, relay->shared, socket, secret);
 }
 
-static enum outcome post(struct line *line, const struct letter *letter, struct deadline deadline,
-                         struct receipt *receipt)
+static enum outcome post(struct line *line, const struct envelope *envelope,
+                         struct deadline deadline, struct receipt *receipt)
 {
     enum outcome outcome = OUTCOME_CHANNEL_FAULT;
-    while (!line->session || !session_send(line->session, letter, deadline, &outcome, receipt)) {
+    while (!line->session || !session_send(line->session, envelope, deadline, &outcome, receipt)) {
         hang_up(line, deadline);
         if (!(line->session = call(line->relay, deadline, receipt)))
             return OUTCOME_CHANNEL_FAULT;
@@ -144,8 +144,8 @@ static enum outcome send_mail(void *argument, const struct message *message,
     read_mailbox(&reply_to, "reply_to", smtp->reply_to.template, &message->variables, &error);
 
     g_autoptr(GString) text = mime_write(message, &from, &reply_to, clock_wall());
-    struct letter letter = {.sender = from.address, .recipient = message->to, .text = text};
-    enum outcome outcome = post(line, &letter, deadline, receipt);
+    struct envelope envelope = {.sender = from.address, .recipient = message->to, .text = text};
+    enum outcome outcome = post(line, &envelope, deadline, receipt);
     if (error && outcome == OUTCOME_ACCEPTED)
         receipt_set(receipt, outcome, "reply_to", "%s; %s", receipt->reply, error->message);
     return outcome;
@@ -154,7 +154,7 @@ static enum outcome send_mail(void *argument, const struct message *message,
 static bool check(void *line, struct deadline deadline, struct receipt *receipt)
 {
     hang_up(line, deadline);
-    struct letter unsent = {.sender = "never@sent.invalid", .recipient = "never@sent.invalid"};
+    struct envelope unsent = {.sender = "never@sent.invalid", .recipient = "never@sent.invalid"};
     return post(line, &unsent, deadline, receipt) == OUTCOME_ACCEPTED;
 }
 

@@ -15,7 +15,7 @@
 #define PAUSE_AFTER_FAILURE SECOND
 #define READ_ONLY "25006"
 
-struct origin {
+struct rule_state {
     struct database *database; /* shared by the rules that have the same `source` */
     _Atomic instant failed_at;
 };
@@ -24,7 +24,7 @@ struct source {
     const struct config *config;
     const struct latch *stop;
     GPtrArray *databases;
-    struct origin origins[]; /* one a rule */
+    struct rule_state rules[]; /* one a rule */
 };
 
 struct server source_server(const struct source *source, const struct rule *rule)
@@ -40,9 +40,9 @@ const struct latch *source_stop(const struct source *source)
     return source->stop;
 }
 
-static struct origin *origin_of(struct source *source, const struct rule *rule)
+static struct rule_state *state_of(struct source *source, const struct rule *rule)
 {
-    return &source->origins[rule - source->config->rules];
+    return &source->rules[rule - source->config->rules];
 }
 
 static void add_database(struct source *source, const struct rule *first)
@@ -56,7 +56,7 @@ static void add_database(struct source *source, const struct rule *first)
     g_ptr_array_add(source->databases, database);
     for (const struct rule *rule = first; rule < end; rule++)
         if (g_strcmp0(rule->source, first->source) == 0)
-            origin_of(source, rule)->database = database;
+            state_of(source, rule)->database = database;
 }
 
 struct source *source_new(const struct config *config, const struct latch *stop, GError **error)
@@ -68,12 +68,13 @@ struct source *source_new(const struct config *config, const struct latch *stop,
             return NULL;
         }
     }
-    struct source *source = g_malloc0(sizeof *source + config->rule_count * sizeof(struct origin));
+    struct source *source =
+        g_malloc0(sizeof *source + config->rule_count * sizeof(struct rule_state));
     source->config = config;
     source->stop = stop;
     source->databases = g_ptr_array_new_with_free_func((GDestroyNotify)database_free);
     for (size_t i = 0; i < config->rule_count; i++)
-        if (!source->origins[i].database)
+        if (!source->rules[i].database)
             add_database(source, &config->rules[i]);
     return source;
 }
@@ -139,7 +140,7 @@ static bool reading_begin(struct reading *reading, struct source *source, const 
 {
     *reading = (struct reading){
         .rule = rule,
-        .database = origin_of(source, rule)->database,
+        .database = state_of(source, rule)->database,
         .deadline = deadline_after(rule->query_timeout + GRACE, source->stop),
     };
     instant began = clock_now();
@@ -241,7 +242,7 @@ struct spool *source_find(struct source *source, const struct rule *rule, const 
     if (failure)
         g_propagate_error(error, failure);
     reading_end(&reading);
-    origin_of(source, rule)->failed_at = spool ? 0 : clock_now();
+    state_of(source, rule)->failed_at = spool ? 0 : clock_now();
     return spool;
 }
 
@@ -254,7 +255,7 @@ struct roster *source_roster(struct source *source, const struct rule *rule, con
 
 bool source_is_failing(struct source *source, const struct rule *rule)
 {
-    instant failed_at = origin_of(source, rule)->failed_at;
+    instant failed_at = state_of(source, rule)->failed_at;
     return failed_at != 0 && clock_now() < failed_at + PAUSE_AFTER_FAILURE;
 }
 
