@@ -2,6 +2,7 @@
 
 #include "alertd/base/outage.h"
 #include "alertd/base/thread.h"
+#include "alertd/store/listener.h"
 #include "review.h"
 #include "timer.h"
 

@@ -5,6 +5,7 @@
 
 #include "alertd/base/latch.h"
 #include "alertd/config/config.h"
+#include "alertd/store/roster.h"
 #include "alertd/store/spool.h"
 
 struct source;
@@ -12,7 +13,6 @@ struct source;
 /* Reaches no service. Fails on a URL that libpq cannot read. */
 struct source *source_new(const struct config *config, const struct latch *stop, GError **error);
 void source_free(struct source *source);
-DEFINE_OWNED(source)
 
 /* Each of these fails with ERROR_INVALID if the query or its columns are wrong. */
 
@@ -35,15 +35,3 @@ bool source_is_indexed(struct source *source, const struct rule *rule, bool *is_
 
 /* Whether source_find() failed a moment ago, and is not worth another call yet. */
 bool source_is_failing(struct source *source, const struct rule *rule);
-
-/* A connection of its own for the rule's `listen`. One thread at a time. */
-struct listener;
-
-struct listener *listener_new(struct source *source, const struct rule *rule, GError **error);
-void listener_free(struct listener *listener);
-DEFINE_OWNED(listener)
-
-/* Waits for a burst of notifications, and returns its distinct payloads, perhaps none. Past
- * `most` it drops the rest and sets `*overflowed`. NULL once the connection is lost. */
-GPtrArray *listener_wait(struct listener *listener, unsigned most, bool *overflowed,
-                         GError **error);

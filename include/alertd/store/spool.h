@@ -12,7 +12,8 @@ struct spool *spool_new(struct columns *columns);
 void spool_free(struct spool *spool);
 DEFINE_OWNED(spool)
 
-const struct columns *spool_columns(const struct spool *spool);
+/* Borrowed. */
+struct columns *spool_columns(const struct spool *spool);
 size_t spool_count(const struct spool *spool);
 
 /* Rows come in order of id. Those that share one become a single flawed row. */
@@ -22,12 +23,3 @@ bool spool_add(struct spool *spool, const char *const *values, bool is_due,
 /* The next page of `const struct account *`, valid until the next call; empty at the end, after
  * which reading starts over. NULL on failure. */
 const GPtrArray *spool_read(struct spool *spool, GError **error);
-
-/* Rows by id. */
-struct roster;
-
-struct roster *roster_new(struct spool *spool, GError **error);
-void roster_free(struct roster *roster);
-DEFINE_OWNED(roster)
-/* Borrowed; NULL if there is none. */
-const struct account *roster_get(const struct roster *roster, const char *typed_id);

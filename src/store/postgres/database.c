@@ -24,7 +24,7 @@ static struct trust trust_in_postgres;
 
 struct database {
     struct server server;
-    const char *name, *effect;
+    const char *name;
     struct trust trust; /* used if it has a name */
 
     pthread_mutex_t lock;
@@ -33,13 +33,11 @@ struct database {
     GQueue idle;
 };
 
-struct database *database_new(struct server server, unsigned most, const char *name,
-                              const char *effect)
+struct database *database_new(struct server server, unsigned most, const char *name)
 {
     struct database *database = g_new0(struct database, 1);
     database->server = server;
     database->name = name;
-    database->effect = effect;
     database->turns = most;
     pthread_mutex_init(&database->lock, NULL);
     condition_init(&database->returned);
@@ -103,7 +101,7 @@ void database_report(struct database *database, instant began, const GError *fai
         bool is_shaky = now < trust->restored_at + STEADY || now < trust->withheld_until ||
                         query_failed_with(failure, SHORT_OF_RESOURCES);
         trust->withheld_until = is_shaky ? now + STEADY : now;
-        outage_report(peer, database->name, failure->message, database->effect);
+        outage_report(peer, database->name, failure->message, "alerts wait");
     } else if (!failure && began > trust->withheld_until && outage_is_open(peer, database->name)) {
         trust->restored_at = now;
         outage_end(peer, database->name);

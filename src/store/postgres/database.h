@@ -5,10 +5,8 @@
 
 struct database;
 
-/* Borrows the text of `server`, and `name`, which tells its outages from those of others.
- * `effect` is what the log says of an outage. */
-struct database *database_new(struct server server, unsigned most, const char *name,
-                              const char *effect);
+/* Borrows the text of `server`, and `name`, which tells its outages from those of others. */
+struct database *database_new(struct server server, unsigned most, const char *name);
 void database_free(struct database *database);
 
 /* Waits for a turn if all are in use. */

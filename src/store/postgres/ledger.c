@@ -38,7 +38,7 @@ struct ledger *ledger_new(const struct postgres_settings *settings, const struct
     struct ledger *ledger = g_new0(struct ledger, 1);
     ledger->settings = settings;
     ledger->stop = stop;
-    ledger->database = database_new(server, CONNECTIONS, NULL, "alerts wait");
+    ledger->database = database_new(server, CONNECTIONS, NULL);
     ledger_set_clock(ledger, clock_wall());
     return ledger;
 }

@@ -1,6 +1,7 @@
-#include "source_link.h"
+#include "alertd/store/listener.h"
 
 #include "query.h"
+#include "source_link.h"
 
 #include <poll.h>
 
