@@ -62,25 +62,15 @@ const char *names_origin(const struct config *config, const char *typed)
     return NULL;
 }
 
-const struct channel *names_channel_in_ledger(const struct config *config, const char *ledger_name)
-{
-    for (size_t i = 0; i < config->channel_count; i++)
-        if (g_strcmp0(config->channels[i].ledger_name, ledger_name) == 0)
-            return &config->channels[i];
-    return NULL;
-}
-
 const char *names_show_origin(const struct config *config, const char *ledger_name)
 {
-    for (size_t i = 0; i < config->rule_count; i++)
-        if (g_strcmp0(config->rules[i].ledger_name, ledger_name) == 0)
-            return config->rules[i].name;
-    return ledger_name;
+    const struct rule *rule = config_rule_in_ledger(config, ledger_name);
+    return rule ? rule->name : ledger_name;
 }
 
 const char *names_show_channel(const struct config *config, const char *ledger_name)
 {
-    const struct channel *channel = names_channel_in_ledger(config, ledger_name);
+    const struct channel *channel = config_channel_in_ledger(config, ledger_name);
     return channel ? channel->name : ledger_name;
 }
 

@@ -13,10 +13,8 @@ const char *names_origin(const struct config *config, const char *typed);
 /* The ledger's names for --rule and --channel, each NULL if it is not given. */
 bool names_read_scope(const struct invocation *call, const char **origin, const char **channel);
 
-/* These return NULL without a word. */
-
+/* Returns NULL without a word. */
 const struct route *names_find_route(const struct config *config, const char *typed);
-const struct channel *names_channel_in_ledger(const struct config *config, const char *ledger_name);
 
 /* Today's name for what the ledger calls `ledger_name`; that itself if the config has none. */
 

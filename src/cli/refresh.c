@@ -3,18 +3,10 @@
 #include "alertd/core/address.h"
 #include "alertd/sender/sender.h"
 #include "alertd/store/ledger_admin.h"
-#include "names.h"
 #include "output.h"
 
 /* After this many failures in a row a channel is asked no more: each may take its timeout. */
 #define PATIENCE 3
-
-static const char *const state_names[] = {
-    [REMOTE_PENDING] = "pending",
-    [REMOTE_DELIVERED] = "delivered",
-    [REMOTE_FAILED] = "failed",
-    [REMOTE_NOT_FOUND] = "not_found",
-};
 
 struct line {
     struct sender *sender;
@@ -70,8 +62,8 @@ bool refresher_has_failed(const struct refresher *refresher)
 static bool is_open_question(const struct delivery_report *delivery)
 {
     return delivery->attempts > 0 && !g_str_equal(delivery->status, "failed") &&
-           g_strcmp0(delivery->remote_state, state_names[REMOTE_DELIVERED]) != 0 &&
-           g_strcmp0(delivery->remote_state, state_names[REMOTE_FAILED]) != 0;
+           g_strcmp0(delivery->remote_state, remote_state_name(REMOTE_DELIVERED)) != 0 &&
+           g_strcmp0(delivery->remote_state, remote_state_name(REMOTE_FAILED)) != 0;
 }
 
 static bool ask(struct refresher *refresher, const struct channel *channel,
@@ -105,11 +97,11 @@ static bool ask(struct refresher *refresher, const struct channel *channel,
 bool refresher_ask(struct refresher *refresher, struct delivery_report *delivery,
                    GStringChunk *text, GError **error)
 {
-    const struct channel *channel = names_channel_in_ledger(refresher->config, delivery->carrier);
+    const struct channel *channel = config_channel_in_ledger(refresher->config, delivery->carrier);
     struct remote_answer answer = {0};
     if (!channel || !is_open_question(delivery) || !ask(refresher, channel, delivery, &answer))
         return true;
-    delivery->remote_state = state_names[answer.state];
+    delivery->remote_state = remote_state_name(answer.state);
     delivery->remote_detail = g_string_chunk_insert(text, answer.detail);
     delivery->remote_at = ledger_now(refresher->ledger);
     return ledger_note_remote(refresher->ledger, delivery->id, delivery->remote_state,

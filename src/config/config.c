@@ -80,3 +80,19 @@ const struct channel *config_channel(const struct config *config, const char *na
             return &config->channels[i];
     return NULL;
 }
+
+const struct rule *config_rule_in_ledger(const struct config *config, const char *name)
+{
+    for (size_t i = 0; i < config->rule_count; i++)
+        if (g_strcmp0(config->rules[i].ledger_name, name) == 0)
+            return &config->rules[i];
+    return NULL;
+}
+
+const struct channel *config_channel_in_ledger(const struct config *config, const char *name)
+{
+    for (size_t i = 0; i < config->channel_count; i++)
+        if (g_strcmp0(config->channels[i].ledger_name, name) == 0)
+            return &config->channels[i];
+    return NULL;
+}

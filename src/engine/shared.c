@@ -7,10 +7,7 @@ struct pool *engine_pool(const struct engine *engine, const struct channel *chan
 
 const struct rule *engine_find_rule(const struct engine *engine, const char *name)
 {
-    for (size_t i = 0; i < engine->config->rule_count; i++)
-        if (g_str_equal(engine->config->rules[i].ledger_name, name))
-            return &engine->config->rules[i];
-    return NULL;
+    return config_rule_in_ledger(engine->config, name);
 }
 
 const struct route *engine_find_route(const struct engine *engine, const char *name)
@@ -23,10 +20,7 @@ const struct route *engine_find_route(const struct engine *engine, const char *n
 
 const struct channel *engine_find_channel(const struct engine *engine, const char *name)
 {
-    for (size_t i = 0; i < engine->config->channel_count; i++)
-        if (g_str_equal(engine->config->channels[i].ledger_name, name))
-            return &engine->config->channels[i];
-    return NULL;
+    return config_channel_in_ledger(engine->config, name);
 }
 
 bool engine_pause(const struct engine *engine, millis length)

@@ -78,3 +78,14 @@ bool connection_ask(struct connection *connection, const struct inquiry *inquiry
 {
     return connection->driver->ask(connection->line, inquiry, deadline, answer, error);
 }
+
+const char *remote_state_name(enum remote_state state)
+{
+    static const char *const names[] = {
+        [REMOTE_PENDING] = "pending",
+        [REMOTE_DELIVERED] = "delivered",
+        [REMOTE_FAILED] = "failed",
+        [REMOTE_NOT_FOUND] = "not_found",
+    };
+    return names[state];
+}

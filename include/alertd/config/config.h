@@ -224,6 +224,9 @@ DEFINE_OWNED(config)
 /* By name, ignoring case; NULL if there is none. */
 const struct rule *config_rule(const struct config *config, const char *name);
 const struct channel *config_channel(const struct config *config, const char *name);
+/* By `ledger_name`, exactly; NULL if there is none, and for NULL. */
+const struct rule *config_rule_in_ledger(const struct config *config, const char *name);
+const struct channel *config_channel_in_ledger(const struct config *config, const char *name);
 
 /* A duration as the file spells it, such as 1h30m. */
 bool config_parse_duration(const char *text, millis *length);

@@ -45,6 +45,9 @@ enum remote_state {
     REMOTE_NOT_FOUND,
 };
 
+/* As the ledger keeps it, and as a webhook's status_url reports it. */
+const char *remote_state_name(enum remote_state state);
+
 struct remote_answer {
     enum remote_state state;
     char detail[256]; /* in the remote side's own words */

@@ -16,13 +16,6 @@ static const struct meaning statuses[] = {
     {0},
 };
 
-static const char *const state_names[] = {
-    [REMOTE_PENDING] = "pending",
-    [REMOTE_DELIVERED] = "delivered",
-    [REMOTE_FAILED] = "failed",
-    [REMOTE_NOT_FOUND] = "not_found",
-};
-
 static void destroy(void *shared)
 {
     struct gateway *gateway = shared;
@@ -138,8 +131,8 @@ static bool ask(void *opened, const struct inquiry *inquiry, struct deadline dea
     if (line->reply.status == NOT_FOUND)
         return gateway_answer(line, REMOTE_NOT_FOUND, detail, NULL, answer);
     const char *status = http_is_success(&line->reply) ? gateway_field(line, "status") : NULL;
-    for (enum remote_state state = 0; status && state < G_N_ELEMENTS(state_names); state++)
-        if (g_ascii_strcasecmp(status, state_names[state]) == 0)
+    for (enum remote_state state = 0; status && state <= REMOTE_NOT_FOUND; state++)
+        if (g_ascii_strcasecmp(status, remote_state_name(state)) == 0)
             return gateway_answer(line, state, detail, NULL, answer);
 
     gateway_reject(line, NULL, NULL, NULL, &receipt);

@@ -8,7 +8,7 @@
 #define CONNECTIONS 4
 #define TIMEOUT (10 * SECOND)
 #define CONFLICT_TRIES 5
-#define CONFLICT "40" /* a deadlock, or the next */
+#define CONFLICT "40" /* a deadlock or a serialization failure */
 #define SERIALIZATION_FAILURE "40001"
 #define DATA_EXCEPTION "22"
 
