@@ -49,7 +49,9 @@ char *words_plain(const char *typed)
     GString *plain = g_string_new(NULL);
     for (const char *at = typed; *at; at = g_utf8_find_next_char(at, NULL)) {
         gunichar character = g_utf8_get_char(at);
-        if (!is_invisible(character))
+        if (character < 0x80)
+            g_string_append_c(plain, (char)plain_form(character));
+        else if (!is_invisible(character))
             g_string_append_unichar(plain, plain_form(character));
     }
     return g_string_free(plain, FALSE);

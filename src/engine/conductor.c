@@ -16,11 +16,11 @@ static void on_news(void *context, enum news news, const char *name)
 {
     struct engine *engine = context;
     if (news == NEWS_QUEUE)
-        pool_wake(engine_pool(engine, engine_find_channel(engine, name)));
+        pool_wake(engine_pool(engine, config_channel_in_ledger(engine->config, name)));
     else if (news == NEWS_EVENTS)
         latch_set(engine->own_events);
-    else if (engine_find_rule(engine, name))
-        timer_wake(engine, engine_find_rule(engine, name));
+    else if (config_rule_in_ledger(engine->config, name))
+        timer_wake(engine, config_rule_in_ledger(engine->config, name));
 }
 
 static bool beat(struct engine *engine, GError **error)

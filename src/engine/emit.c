@@ -67,7 +67,8 @@ bool engine_emit(struct engine *engine, const char *text, struct emitted *emitte
     if (is_done && arrival.postponement)
         is_done = error_set(error, ERROR_UNREACHABLE, "%s", arrival.postponement);
     for (guint i = 0; is_done && i < waiting->len; i += 2) {
-        const struct channel *channel = engine_find_channel(engine, waiting->pdata[i + 1]);
+        const struct channel *channel =
+            config_channel_in_ledger(engine->config, waiting->pdata[i + 1]);
         is_done = !channel || deliver(engine, gate, waiting->pdata[i], channel, error);
     }
     if (is_done)

@@ -9,10 +9,11 @@
 #include <poll.h>
 #include <string.h>
 
-static void wake_pool(void *engine, const char *delivery, const char *channel_name)
+static void wake_pool(void *context, const char *delivery, const char *channel_name)
 {
+    struct engine *engine = context;
     (void)delivery;
-    const struct channel *channel = engine_find_channel(engine, channel_name);
+    const struct channel *channel = config_channel_in_ledger(engine->config, channel_name);
     if (channel)
         pool_wake(engine_pool(engine, channel));
 }

@@ -55,14 +55,14 @@ static void screen(struct job *job)
 static struct job *job_new(struct engine *engine, const struct channel *carrier,
                            const struct claim *claim, instant lease_ends)
 {
-    const struct channel *channel = engine_find_channel(engine, claim->channel);
+    const struct channel *channel = config_channel_in_ledger(engine->config, claim->channel);
     struct job *job = g_new0(struct job, 1);
     job->engine = engine;
     job->claim = *claim;
     job->lease_ends = lease_ends;
     job->channel = channel ? channel : carrier;
     job->carrier = carrier;
-    job->rule = engine_find_rule(engine, claim->origin);
+    job->rule = config_rule_in_ledger(engine->config, claim->origin);
     job->route = engine_find_route(engine, claim->origin);
     job->settlement.claim = &job->claim;
     screen(job);

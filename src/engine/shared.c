@@ -5,22 +5,12 @@ struct pool *engine_pool(const struct engine *engine, const struct channel *chan
     return engine->pools[channel - engine->config->channels];
 }
 
-const struct rule *engine_find_rule(const struct engine *engine, const char *name)
-{
-    return config_rule_in_ledger(engine->config, name);
-}
-
 const struct route *engine_find_route(const struct engine *engine, const char *name)
 {
     for (size_t i = 0; i < engine->config->route_count; i++)
         if (g_str_equal(engine->config->routes[i].ledger_name, name))
             return &engine->config->routes[i];
     return NULL;
-}
-
-const struct channel *engine_find_channel(const struct engine *engine, const char *name)
-{
-    return config_channel_in_ledger(engine->config, name);
 }
 
 bool engine_pause(const struct engine *engine, millis length)

@@ -43,9 +43,7 @@ struct engine {
 struct pool *engine_pool(const struct engine *engine, const struct channel *channel);
 
 /* By `ledger_name`; NULL if the config has none. */
-const struct rule *engine_find_rule(const struct engine *engine, const char *name);
 const struct route *engine_find_route(const struct engine *engine, const char *name);
-const struct channel *engine_find_channel(const struct engine *engine, const char *name);
 
 /* False at shutdown. */
 bool engine_pause(const struct engine *engine, millis length);

@@ -1,5 +1,6 @@
 """alertd beside its peers. Each function runs every contestant once, and returns their figures."""
 
+import re
 import sys
 import time
 from pathlib import Path
@@ -86,8 +87,11 @@ def rescan(rig: Rig) -> Figures:
         rig.database.sql("VACUUM alertd.delivery")
         before = rig.database.sql(versions)
         own = rig.command("once")
-    assert "due=100000 queued=0 suppressed=100000" in rig.log_file.read_text()
+    [took_ms] = re.findall(r"due=100000 queued=0 suppressed=100000 .*took_ms=(\d+)",
+                           rig.log_file.read_text())
+    scan = int(took_ms) / 1000
     assert rig.database.sql(versions) == before, "the rescan wrote to the ledger"
     copy = timed(program("psql"), rig.database.url, "-Xc",
                  f"COPY (SELECT * FROM ({query(10)}) q WHERE balance <= threshold) TO STDOUT")
-    return {"alertd once, s": own, "psql's COPY, s": copy, "times as long as COPY": own / copy}
+    return {"the scan, s": scan, "all of alertd once, s": own, "psql's COPY, s": copy,
+            "the scan, times COPY": scan / copy}

@@ -29,7 +29,7 @@ struct gate {
 };
 
 /* Some of a caller's keys. */
-struct selection {
+struct key_set {
     size_t count;
     struct cooldown_key *keys[];
 };
@@ -47,9 +47,9 @@ void gate_free(struct gate *gate)
     g_free(gate);
 }
 
-static struct selection *selection_new(size_t capacity)
+static struct key_set *key_set_new(size_t capacity)
 {
-    return g_malloc0(sizeof(struct selection) + capacity * sizeof(struct cooldown_key *));
+    return g_malloc0(sizeof(struct key_set) + capacity * sizeof(struct cooldown_key *));
 }
 
 static void add_names(const struct gate *gate, struct pipeline *pipeline,
@@ -80,7 +80,7 @@ static struct pipeline *script_on(const struct gate *gate, const char *script,
 }
 
 /* MGET shows a key of another type as missing. They are rare, so one EXISTS looks for any. */
-static void find_other_types(struct gate *gate, const struct selection *missing)
+static void find_other_types(struct gate *gate, const struct key_set *missing)
 {
     OWNED(pipeline) any = command_on(gate, "EXISTS", missing->keys, missing->count);
     if (!gate_link_run(gate->link, ACCESS_READ, any) || pipeline_reply(any, 0)->integer == 0)
@@ -111,7 +111,7 @@ bool gate_read(struct gate *gate, struct cooldown_key *const *keys, size_t count
     if (!gate_link_run(gate->link, ACCESS_READ, pipeline))
         return false;
 
-    struct selection *missing = selection_new(count);
+    struct key_set *missing = key_set_new(count);
     for (size_t i = 0; i < count; i++) {
         const char *value = reply_string_at(pipeline_reply(pipeline, 0), i);
         if (value)
@@ -131,8 +131,7 @@ static bool may_write(const struct gate *gate, size_t count)
 }
 
 /* Adds those that exist after all to `existing`. */
-static void take_absent(struct gate *gate, const struct selection *absent,
-                        struct selection *existing)
+static void take_absent(struct gate *gate, const struct key_set *absent, struct key_set *existing)
 {
     if (!may_write(gate, absent->count))
         return;
@@ -153,7 +152,7 @@ static void take_absent(struct gate *gate, const struct selection *absent,
             existing->keys[existing->count++] = absent->keys[i];
 }
 
-static void take_existing(struct gate *gate, const struct selection *existing)
+static void take_existing(struct gate *gate, const struct key_set *existing)
 {
     if (!may_write(gate, existing->count))
         return;
@@ -172,12 +171,12 @@ static void take_existing(struct gate *gate, const struct selection *existing)
 
 void gate_take(struct gate *gate, struct cooldown_key *const *keys, size_t count)
 {
-    struct selection *absent = selection_new(count);
-    struct selection *existing = selection_new(count);
+    struct key_set *absent = key_set_new(count);
+    struct key_set *existing = key_set_new(count);
     for (size_t i = 0; i < count; i++) {
         if (keys[i]->state == KEY_FOREIGN)
             continue;
-        struct selection *group = keys[i]->state == KEY_ABSENT ? absent : existing;
+        struct key_set *group = keys[i]->state == KEY_ABSENT ? absent : existing;
         group->keys[group->count++] = keys[i];
         keys[i]->state = KEY_PENDING;
     }
