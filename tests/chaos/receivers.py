@@ -97,7 +97,8 @@ class MailServer(Receiver):
                  certificate: Certificate) -> None:
         super().__init__(name, history, busy)
         self.server = smtp.SmtpServer(script=self._script, tls="starttls", users=LOGIN,
-                                      certificate=certificate.cert_file, key=certificate.key_file)
+                                      certificate=certificate.cert_file, key=certificate.key_file,
+                                      pipelining=not name.startswith("spare"))
 
     def _provoke(self, step: str) -> None:
         if step in smtp.STEPS[:smtp.STEPS.index("mail")]:

@@ -70,6 +70,25 @@ def test_a_refusal_is_reported_in_the_servers_words(relay, attempt, step, reply,
     assert not relay.messages
 
 
+@on_routes("libesmtp-plain", "libesmtp-starttls")
+def test_data_does_not_wait_for_the_answer_to_rcpt(relay, attempt):
+    relay.script = lambda step, session: (
+        HANG_UP if step == "rcpt" and session.peek() != b"DATA\r\n" else None)
+
+    assert attempt().outcome == "accepted"
+
+
+def test_no_text_follows_a_refused_recipient_even_if_the_server_asks_for_it(relay, attempt):
+    relay.script = lambda step, session: {"rcpt": "550 5.1.1 no such user", "data": "354 go"}.get(
+        step)
+
+    result = attempt()
+
+    assert (result.outcome, result.reply) == ("refused", "550 5.1.1 no such user")
+    relay.wait_until(lambda: not relay.open_connections)
+    assert not relay.messages
+
+
 def test_every_line_of_a_reply_counts(relay, attempt):
     relay.script = answer("rcpt", "550-Unknown user\n550 Sender verify failed")
 

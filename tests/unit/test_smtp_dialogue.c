@@ -19,12 +19,18 @@ static void exchange(struct dialogue *dialogue, const char *command, const char 
     hear(dialogue, reply);
 }
 
-static struct dialogue at_the_dot(void)
+static struct dialogue at_rcpt(void)
 {
     struct dialogue dialogue = {.channel = &plain};
     hear(&dialogue, "220 hello\r\n");
     exchange(&dialogue, "EHLO us\r\n", "250-them\r\n250 SIZE\r\n");
     exchange(&dialogue, "MAIL FROM:<a@example.com>\r\n", "250 ok\r\n");
+    return dialogue;
+}
+
+static struct dialogue at_the_dot(void)
+{
+    struct dialogue dialogue = at_rcpt();
     exchange(&dialogue, "RCPT TO:<b@example.com>\r\n", "251 will forward\r\n");
     exchange(&dialogue, "DATA\r\n", "354 go\r\n");
     dialogue_hand_over(&dialogue);
@@ -47,6 +53,24 @@ static void only_a_whole_reply_to_the_dot_settles_a_message(void **state G_GNUC_
         hear(&dialogue, cases[i].reply);
         dialogue_end(&dialogue);
         assert_int_equal(dialogue.outcome, cases[i].outcome);
+    }
+}
+
+static void pipelined_commands_each_get_their_own_reply(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        const char *replies, *told;
+    } cases[] = {
+        {"550 5.1.1 who?\r\n554 no recipients\r\n", "550 5.1.1 who?"},
+        {"250 ok\r\n451 later\r\n", "451 later"},
+        {"250 ok\r\n", "the server hung up at DATA"},
+        {"250 ok\r\n354 go\r\n250 ok\r\n", "the server spoke out of turn at DATA"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct dialogue dialogue = at_rcpt();
+        exchange(&dialogue, "RCPT TO:<b@example.com>\r\nDATA\r\n", cases[i].replies);
+        dialogue_end(&dialogue);
+        assert_string_equal(dialogue.receipt.reply, cases[i].told);
     }
 }
 
@@ -80,6 +104,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_whole_reply_to_the_dot_settles_a_message),
+        cmocka_unit_test(pipelined_commands_each_get_their_own_reply),
         cmocka_unit_test(a_reused_connection_is_stale_if_the_server_has_left),
         cmocka_unit_test(an_endless_reply_is_cut_short),
     };

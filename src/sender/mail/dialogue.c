@@ -116,6 +116,7 @@ bool dialogue_say(struct dialogue *dialogue, const char *command, size_t length)
     if (dialogue->is_settled || (step == STEP_MAIL && !dialogue_may_begin(dialogue)))
         return false;
     dialogue->said_helo |= starts(command, length, "HELO ");
+    dialogue->is_pipelined = step == STEP_RCPT && g_strstr_len(command, (gssize)length, "\nDATA\r");
     if (step == STEP_AUTH)
         note_credential(dialogue, command, length);
     await_reply(dialogue, step);
@@ -150,6 +151,8 @@ static void take_reply(struct dialogue *dialogue)
         dialogue->is_logged_in |= dialogue->step == STEP_AUTH;
         if (dialogue->step == STEP_DOT)
             dialogue_settle(dialogue, OUTCOME_ACCEPTED, NULL, reply);
+        else if (dialogue->step == STEP_RCPT && dialogue->is_pipelined)
+            await_reply(dialogue, STEP_DATA);
         return;
     }
     bool is_challenge = dialogue->step == STEP_AUTH && g_str_has_prefix(reply, "334");

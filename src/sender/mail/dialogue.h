@@ -19,6 +19,7 @@ struct dialogue {
 
     enum smtp_step step;
     bool is_answered, said_helo, is_secured, is_logged_in, is_reused;
+    bool is_pipelined;   /* DATA left together with RCPT */
     bool is_broken;      /* nothing more may be sent */
     char credential[16]; /* how the last one that was sent starts */
     char line[512], reply[1024];
@@ -28,7 +29,7 @@ struct dialogue {
 /* For the next message on the same connection. */
 void dialogue_restart(struct dialogue *dialogue);
 
-/* One whole command. False if it must not reach the server. */
+/* One whole command, or RCPT with DATA behind it. False if it must not reach the server. */
 bool dialogue_say(struct dialogue *dialogue, const char *command, size_t length);
 /* Bytes from the server, split anywhere. */
 void dialogue_hear(struct dialogue *dialogue, const char *bytes, size_t length);

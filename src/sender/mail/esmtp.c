@@ -121,9 +121,9 @@ static bool drain_tickets(struct deadline deadline, SSL *ssl)
     }
 }
 
-/* libesmtp uses whatever is offered. With CHUNKING it reports only the last chunk's reply, and
- * stops calling the monitor for good; NTLM would be tried before LOGIN. The monitor sees the
- * library's own buffer first, so it can misspell an offer. */
+/* libesmtp uses whatever is offered. With CHUNKING it reports only the last chunk's reply, stops
+ * calling the monitor for good, and crashes on a hang-up; NTLM would be tried before LOGIN. The
+ * monitor sees the library's own buffer first, so it can misspell an offer. */
 static void hide_offers(struct client *client, const char *bytes, size_t length)
 {
     union {
@@ -174,6 +174,7 @@ static const char *read_text(void **scratch G_GNUC_UNUSED, int *length, void *ar
     return NULL;
 }
 
+/* A second recipient would make three pipelined commands, on which a hang-up crashes libesmtp. */
 static void add_next_envelope(smtp_session_t smtp, struct client *client)
 {
     client->envelope = session_next(client->session);
@@ -231,8 +232,6 @@ static void run(void *context, struct session *session)
     smtp_set_hostname(smtp, session_helo(session));
     smtp_set_eventcb(smtp, on_event, &client);
     smtp_set_monitorcb(smtp, monitor, &client, false);
-    /* Without this it pipelines DATA, and crashes if the server then hangs up. */
-    smtp_option_require_all_recipients(smtp, true);
     for (int which = Timeout_GREETING; which <= Timeout_DATA2; which++)
         smtp_set_timeout(smtp, which | Timeout_OVERRIDE_RFC2822_MINIMUM, session_patience(session));
     if (dialogue->channel->smtp.tls == TLS_STARTTLS) {

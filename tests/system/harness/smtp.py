@@ -96,6 +96,10 @@ class Session:
     def reply(self, text: str) -> None:
         self._peer.sendall(text.replace("\n", "\r\n").encode(errors="surrogateescape") + b"\r\n")
 
+    def peek(self) -> bytes:
+        """Waits for what the client says next, and leaves it unread."""
+        return self._input.peek()
+
     def stall(self) -> None:
         """Blocks until the server's release() or stop()."""
         self._server.stall()
