@@ -32,18 +32,6 @@ last_delivery(const struct dossier *dossier, const struct rule *rule, const stru
     return NULL;
 }
 
-static void note_quiet_hours(const struct dossier *dossier, const struct account *account,
-                             struct channel_finding *finding)
-{
-    const struct channel *channel = finding->channel;
-    const char *zone_name = account_get(account, "timezone");
-    g_autoptr(GTimeZone) zone = zone_name ? calendar_zone(zone_name) : NULL;
-    wall_time until =
-        calendar_quiet_until(channel->quiet_hours, zone ? zone : channel->timezone, dossier->now);
-    if (until > dossier->now)
-        add_line(finding->notes, "quiet hours last until %s", local_time(until).text);
-}
-
 static bool note_channel_state(const struct invocation *call, struct dossier *dossier,
                                struct channel_finding *finding, GError **error)
 {
@@ -85,7 +73,9 @@ static bool judge_channel(const struct invocation *call, struct dossier *dossier
     if (delay && verdict == VERDICT_SEND)
         add_line(finding->notes, "it is sent only if the account is still due %s later",
                  clock_format_length(delay).text);
-    note_quiet_hours(dossier, rule->account, finding);
+    wall_time quiet_until = recipient_quiet_until(finding->channel, rule->account, dossier->now);
+    if (quiet_until > dossier->now)
+        add_line(finding->notes, "quiet hours last until %s", local_time(quiet_until).text);
     return note_channel_state(call, dossier, finding, error);
 }
 

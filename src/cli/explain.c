@@ -22,7 +22,7 @@ static const char *state_of(const struct rule_finding *finding)
 
 static bool is_from_route(const struct delivery_report *delivery)
 {
-    return g_str_has_prefix(delivery->origin, "route:");
+    return g_str_has_prefix(delivery->origin, ROUTE_PREFIX);
 }
 
 static bool never_ends(const struct judgement *judgement)

@@ -2,8 +2,6 @@
 
 #include "output.h"
 
-#define ROUTE_PREFIX "route:"
-
 static void list_name(GString *list, const char *name)
 {
     g_string_append_printf(list, "%s%s", list->len ? ", " : "", name);

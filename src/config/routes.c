@@ -42,8 +42,8 @@ static void load_route(struct section *section, struct route *route)
     static const char *const nothing[] = {NULL};
     struct loader *loader = section->loader;
     route->name = section->name;
-    route->ledger_name =
-        arena_keep(loader->arena, g_strconcat("route:", section_claim_ledger_name(section), NULL));
+    route->ledger_name = arena_keep(
+        loader->arena, g_strconcat(ROUTE_PREFIX, section_claim_ledger_name(section), NULL));
     route->place = (struct place){loader->config->path, section->line};
     route->require = nothing;
     section->target = route;

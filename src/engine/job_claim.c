@@ -164,13 +164,7 @@ static bool defer_if_early(struct job *job)
         return true;
     }
 
-    const struct channel *channel = job->channel;
-    if (channel->quiet_hours.from == channel->quiet_hours.until)
-        return false;
-    const char *zone_name = job->account ? account_get(job->account, "timezone") : NULL;
-    g_autoptr(GTimeZone) own_zone = zone_name ? calendar_zone(zone_name) : NULL;
-    wall_time until =
-        calendar_quiet_until(channel->quiet_hours, own_zone ? own_zone : channel->timezone, now);
+    wall_time until = recipient_quiet_until(job->channel, job->account, now);
     if (until > now)
         job_defer(job, until, "quiet hours");
     return until > now;

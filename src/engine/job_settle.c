@@ -24,7 +24,7 @@ static const char *route_name(const struct job *job)
 {
     if (job->rule)
         return NULL;
-    return job->route ? job->route->name : job->claim.origin + sizeof "route";
+    return job->route ? job->route->name : job->claim.origin + strlen(ROUTE_PREFIX);
 }
 
 static char *raise_event(const struct job *job)

@@ -74,3 +74,13 @@ const char *recipient_reason(const struct recipient *recipient)
 {
     return recipient->detail ? recipient->detail : verdict_reason(recipient->verdict);
 }
+
+wall_time recipient_quiet_until(const struct channel *channel, const struct account *account,
+                                wall_time now)
+{
+    if (channel->quiet_hours.from == channel->quiet_hours.until)
+        return now;
+    const char *zone_name = account ? account_get(account, "timezone") : NULL;
+    g_autoptr(GTimeZone) own_zone = zone_name ? calendar_zone(zone_name) : NULL;
+    return calendar_quiet_until(channel->quiet_hours, own_zone ? own_zone : channel->timezone, now);
+}

@@ -162,9 +162,12 @@ struct rule {
     const char *listen;
 };
 
+/* Starts a route's name in the ledger, where no rule's can. */
+#define ROUTE_PREFIX "route:"
+
 struct route {
     const char *name;
-    const char *ledger_name; /* "route:NAME", which no rule can be called */
+    const char *ledger_name; /* ROUTE_PREFIX and its name */
     struct place place;
     const char *const *on;      /* ends in NULL */
     const char *const *require; /* ends in NULL; never NULL itself */

@@ -1,4 +1,4 @@
-/* Whether a channel can reach an account, and where. Pure. */
+/* Whether a channel can reach an account, where, and when. Pure. */
 #pragma once
 
 #include "alertd/config/config.h"
@@ -16,6 +16,10 @@ struct recipient recipient_of(const struct channel *channel, const struct accoun
 void recipient_clear(struct recipient *recipient);
 /* Why nothing is sent, as a phrase. Borrowed. */
 const char *recipient_reason(const struct recipient *recipient);
+
+/* When the channel's quiet hours end in the account's own time zone; `now` outside them. */
+wall_time recipient_quiet_until(const struct channel *channel, const struct account *account,
+                                wall_time now);
 
 /* `typed` as this channel would clean it, for the caller to free. */
 char *recipient_clean(const struct channel *channel, const char *typed, const char *country_code,
