@@ -1,4 +1,4 @@
-"""The packaged unit, without a running systemd."""
+"""The packaged unit, without a running systemd. packaging/prove boots one."""
 
 import re
 
