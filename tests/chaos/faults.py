@@ -94,13 +94,13 @@ def postgres_lane(postgres: Postgres) -> Lane:
     ], crash)
 
 
-# Returns the ids of the events that go with it, queued or in a daemon's batch.
+# Returns the ids of the events that go with it, queued, postponed or in a daemon's batch.
 _WIPE = """
 local ids = {}
 for _, key in ipairs(redis.call('KEYS', ARGV[1] .. '*')) do
-    if key == ARGV[1] or key:find(':batch:') then
+    if key == ARGV[1] or key:find(':batch:') or key:find(':postponed$') then
         for _, event in ipairs(redis.call('LRANGE', key, 0, -1)) do
-            ids[#ids + 1] = cjson.decode(event).id
+            ids[#ids + 1] = cjson.decode(event:match('{.*')).id
         end
     end
 end
