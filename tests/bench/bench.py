@@ -7,11 +7,13 @@ import statistics
 
 import limits
 import races
+import sizing
 from rig import Rig
 
 WORKS = {work.__name__: work for work in (
     races.mail, races.bulk, races.http, races.rescan, limits.slow, limits.daemons, limits.events,
-    limits.latency, limits.idle, limits.history, limits.scale)}
+    limits.latency, limits.idle, limits.history, limits.snapshot, limits.scale, sizing.space,
+    sizing.index)}
 
 
 def show(figure: float) -> str:

@@ -57,13 +57,18 @@ def scale(rig: Rig) -> Figures:
 def add_history(rig: Rig) -> None:
     """Five alerts for each account, all from before the cooldown."""
     rig.command("migrate")
-    rig.database.sql("""
+    # An id starts with its time, by which alertd looks for what to prune.
+    spelt = " || ".join(
+        f"substr('0123456789abcdefghjkmnpqrstvwxyz', 1 + (ms >> {shift} & 31)::integer, 1)"
+        for shift in range(37, 0, -5))
+    rig.database.sql(f"""
         INSERT INTO alertd.delivery (id, origin, channel, queue, account, address, status, cools,
                                      holds, created_at, done_at, attempts, carrier, reply)
-        SELECT 'd' || lpad(n::text, 15, '0'), 'low_balance', 'out', 'out', 1 + n % 1000000,
+        SELECT {spelt} || '00000000', 'low_balance', 'out', 'out', 1 + n % 1000000,
                '+12122000000', 'sent', true, n >= 4000000, at, at, 1, 'out', '200'
           FROM generate_series(0, 4999999) n,
-               LATERAL (SELECT now() - interval '80 d' + n * interval '1 s') t(at)""")
+               LATERAL (SELECT now() - interval '80 d' + n * interval '1 s') t(at),
+               LATERAL (SELECT alertd.ms(at) OFFSET 0) m(ms)""")
     rig.database.sql("VACUUM ANALYZE alertd.delivery")
     rig.database.sql("CHECKPOINT")
 
@@ -78,6 +83,17 @@ def history(rig: Rig) -> Figures:
     explain = statistics.median(rig.command("explain", 100_003 * n) for n in range(1, 10))
     return {"no history, s": empty, "with history, s": full, "% slower": 100 * (full / empty - 1),
             "explain, ms": 1000 * explain}
+
+
+def snapshot(rig: Rig) -> Figures:
+    """100,000 HTTP sends while a long transaction keeps every old row, and without one"""
+    rig.reset()
+    free, _ = sends(rig, query(10), 100_000)
+    rig.reset()
+    with closing(rig.database.connect()) as connection, connection.cursor() as cursor:
+        cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        held, _ = sends(rig, query(10), 100_000)
+    return {"without, s": free, "with, s": held, "% slower": 100 * (held / free - 1)}
 
 
 def events(rig: Rig) -> Figures:
