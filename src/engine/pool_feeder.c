@@ -7,6 +7,15 @@
 #define HORIZON ((millis)250)
 /* What is due but was not claimed is locked by another daemon for a moment. */
 #define SHORTEST_WAIT ((millis)5)
+/* How long a delivery that comes back to the queue may lie behind the bookmark. */
+#define BOOKMARK_LIFE SECOND
+
+/* Finished deliveries stay at the head of the queue's index until they are vacuumed, which any old
+ * transaction puts off. So a claim that follows a full one starts where that one did. */
+struct bookmark {
+    wall_time since; /* 0 for the head */
+    instant expires_at;
+};
 
 /* Whether every channel from `channel` down the fallbacks to this pool's is passing work on. */
 static bool stands_in_for(const struct pool *pool, const struct channel *channel, instant now)
@@ -43,6 +52,20 @@ static struct reach reach_of(const struct pool *pool, bool may_borrow)
     return reach;
 }
 
+static wall_time bookmark_read(struct bookmark *bookmark, instant now)
+{
+    if (now >= bookmark->expires_at)
+        *bookmark = (struct bookmark){.expires_at = now + BOOKMARK_LIFE};
+    return bookmark->since;
+}
+
+static void bookmark_move(struct bookmark *bookmark, const GPtrArray *jobs, unsigned wanted)
+{
+    bookmark->since = jobs && jobs->len == wanted ? FOREVER : 0;
+    for (guint i = 0; jobs && i < jobs->len; i++)
+        bookmark->since = MIN(bookmark->since, ((const struct job *)jobs->pdata[i])->claim.due_at);
+}
+
 /* What one visit to the ledger brought. */
 struct haul {
     GPtrArray *jobs; /* NULL after a failure */
@@ -50,16 +73,19 @@ struct haul {
     millis next_in; /* 0 if there may be more */
 };
 
-static struct haul fetch(const struct pool *pool, struct order *order, bool may_borrow)
+static struct haul fetch(const struct pool *pool, struct order *order, struct bookmark *bookmark,
+                         bool may_borrow)
 {
     struct engine *engine = pool->engine;
     struct reach reach = reach_of(pool, may_borrow);
+    reach.since = bookmark_read(bookmark, clock_now());
     order->reach = &reach;
     watchdog_expect(engine->watchdog, 0);
     struct haul haul = {.jobs = jobs_claim(engine, order, NULL)};
+    bookmark_move(bookmark, haul.jobs, order->wanted);
     if (haul.jobs)
         haul.allowance = jobs_permit(haul.jobs, HORIZON);
-    if (haul.jobs && haul.jobs->len == 0 &&
+    if (haul.jobs && haul.jobs->len == 0 && reach.since == 0 &&
         ledger_next_due(engine->ledger, &reach, &haul.next_in, NULL))
         haul.next_in = MAX(haul.next_in, SHORTEST_WAIT);
     watchdog_rest(engine->watchdog);
@@ -87,7 +113,7 @@ static void hand_out(struct pool *pool, GPtrArray *jobs, bool as_probes)
     g_ptr_array_unref(jobs);
 }
 
-static void feed(struct pool *pool, struct order *order)
+static void feed(struct pool *pool, struct order *order, struct bookmark *bookmark)
 {
     instant began = clock_now();
     bool is_probing = pool->breaker.is_open;
@@ -95,7 +121,7 @@ static void feed(struct pool *pool, struct order *order)
     pool->has_news = false;
     pool->is_claiming = true;
     pthread_mutex_unlock(&pool->lock);
-    struct haul haul = fetch(pool, order, may_borrow);
+    struct haul haul = fetch(pool, order, bookmark, may_borrow);
     pthread_mutex_lock(&pool->lock);
     pool->is_claiming = false;
 
@@ -150,13 +176,14 @@ void *pool_run_feeder(void *argument)
 {
     struct pool *pool = argument;
     struct order order = {.carrier = pool->channel};
+    struct bookmark bookmark = {0};
     pthread_mutex_lock(&pool->lock);
     while (!latch_is_set(pool->engine->stop)) {
         instant now = clock_now();
         instant wake_at = hand_back_stale(pool, now);
         order.wanted = appetite(pool, now, &wake_at);
         if (order.wanted > 0)
-            feed(pool, &order);
+            feed(pool, &order, &bookmark);
         else
             condition_wait(&pool->to_feeder, &pool->lock, wake_at);
     }

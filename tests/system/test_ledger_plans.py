@@ -1,7 +1,9 @@
-"""The ledger's functions keep their plans while a small ledger grows, so none may read it whole."""
+"""The ledger's functions read little, also while it grows and while it cannot be vacuumed."""
 
 import json
 import re
+import time
+from contextlib import closing
 
 import pytest
 
@@ -45,3 +47,28 @@ def test_every_plan_finds_its_deliveries_by_index(site, postgres, history):
     scans = list(SCAN.finditer(postgres.log))
     assert len(scans) > 20
     assert {scan[0] for scan in scans if not scan[1].startswith("Index Cond")} == set()
+
+
+def test_claims_do_not_each_pass_over_what_an_old_snapshot_keeps(site):
+    """As pg_dump's does: every delivery since its start stays at the head of the queue's index."""
+    site.run("migrate")
+    site.add_many(10_000)
+    site.sql("""
+        INSERT INTO alertd.delivery (id, origin, channel, queue, account, cools, holds, next_at)
+        SELECT n, 'low_balance', 'out', 'out', -n, false, false, now()
+          FROM generate_series(1, 20000) n""")
+    with closing(site.database.connect()) as connection, connection.cursor() as dump:
+        dump.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        site.sql("UPDATE alertd.delivery SET status = 'sent', next_at = NULL, done_at = now()")
+        began = time.monotonic()
+        site.run("once", overrides={"daemon": {"log_level": "warn"},
+                                    "rule low_balance": {"channels": "out"},
+                                    "channel out": {"type": "redis_list", "list": "out"}})
+        seconds = time.monotonic() - began
+
+    assert site.redis.client.llen("out") == 10_000
+    wait_until(lambda: not site.sql("SELECT FROM pg_stat_activity WHERE application_name = 'alertd'"
+                                    " AND datname = current_database()"))
+    passes = site.value("SELECT idx_tup_read / 30000 FROM pg_stat_user_indexes"
+                        " WHERE indexrelname = 'delivery_work'")
+    assert 0 < passes < 10 + 2 * seconds

@@ -10,6 +10,7 @@ struct reach {
     GPtrArray *origins;
     GPtrArray *paused; /* origins whose accounts cannot be read just now */
     bool adopts;       /* also events whose route is unknown */
+    wall_time since;   /* a claim passes over what came due earlier */
 };
 
 /* A leased delivery. Owns its text. */
@@ -17,7 +18,7 @@ struct claim {
     struct identifier id;
     int fence;
     char *origin, *channel, *account, *cuts_into;
-    wall_time created_at;
+    wall_time created_at, due_at;
     struct track_record record;
     unsigned lapses;
     bool was_started; /* by a daemon that never said how it went */

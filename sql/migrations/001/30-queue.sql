@@ -11,15 +11,16 @@ CREATE FUNCTION may_claim(d delivery, borrowed boolean, origins text[], paused t
        AND d.origin <> ALL (paused) AND (d.origin = ANY (origins) OR adopts AND d.event IS NOT NULL)
 $$;
 
--- Leases up to `wanted` due deliveries and about 4 MiB of events, or else the one `only_id`.
--- The first queue is the pool's own.
+-- Leases up to `wanted` deliveries that have come due since `since_ms`, and about 4 MiB of events,
+-- or else the one `only_id`. The first queue is the pool's own.
 CREATE FUNCTION claim(queues text[], origins text[], paused text[], adopts boolean,
-                      wanted integer, lease_ms bigint, only_id text)
+                      since_ms bigint, wanted integer, lease_ms bigint, only_id text)
 RETURNS TABLE (id text, fence integer, origin text, channel text, account text, cuts_into text,
-               created_at bigint, attempts integer, unknowns integer, lapses integer,
+               created_at bigint, due_at bigint, attempts integer, unknowns integer, lapses integer,
                retrying_ms bigint, started boolean, muted boolean, body bytea, is_own boolean)
 LANGUAGE plpgsql AS $$
 DECLARE
+    since timestamptz := to_timestamp(0) + span(since_ms);
     locked tid[] := ARRAY(SELECT d.ctid FROM delivery d WHERE d.id = only_id AND d.done_at IS NULL
                           AND NOT d.claimed FOR UPDATE);
 BEGIN
@@ -28,7 +29,7 @@ BEGIN
             SELECT w.ctid FROM (
                 SELECT due.ctid, sum(due.weight) OVER (ROWS UNBOUNDED PRECEDING) AS weight FROM (
                     SELECT d.ctid, d.weight FROM delivery d
-                    WHERE d.queue = queues[i] AND d.next_at <= now()
+                    WHERE d.queue = queues[i] AND d.next_at BETWEEN since AND now()
                       AND may_claim(d, i > 1, origins, paused, adopts)
                     ORDER BY d.next_at, d.id LIMIT wanted - cardinality(locked)
                     FOR UPDATE SKIP LOCKED) due) w
@@ -41,7 +42,7 @@ BEGIN
         leased_until = clock_timestamp() + span(lease_ms)
     WHERE d.ctid = ANY (locked)
     RETURNING d.id, d.fence, d.origin, d.channel, d.account, d.cuts_into, ms(d.created_at),
-              d.attempts, d.unknowns, d.lapses, d.retrying_ms, d.started,
+              ms(d.next_at), d.attempts, d.unknowns, d.lapses, d.retrying_ms, d.started,
               (SELECT true FROM mute m WHERE m.account = d.account AND m.channel = d.channel),
               (SELECT e.body FROM event e WHERE e.key = d.event), d.event LIKE 'own:%';
 END $$;

@@ -31,11 +31,10 @@ static struct claim read_claim(const PGresult *rows, int row)
         ACCOUNT,
         CUTS_INTO,
         CREATED_AT,
+        DUE_AT,
         ATTEMPTS,
-        UNKNOWNS
-    };
-    enum {
-        LAPSES = UNKNOWNS + 1,
+        UNKNOWNS,
+        LAPSES,
         RETRYING,
         STARTED,
         MUTED,
@@ -49,6 +48,7 @@ static struct claim read_claim(const PGresult *rows, int row)
         .account = g_strdup(cell_text(rows, row, ACCOUNT)),
         .cuts_into = g_strdup(cell_text(rows, row, CUTS_INTO)),
         .created_at = cell_number(rows, row, CREATED_AT),
+        .due_at = cell_number(rows, row, DUE_AT),
         .record.attempts = (unsigned)cell_number(rows, row, ATTEMPTS),
         .record.unknowns = (unsigned)cell_number(rows, row, UNKNOWNS),
         .record.retrying = cell_number(rows, row, RETRYING),
@@ -66,6 +66,7 @@ GArray *ledger_claim(struct ledger *ledger, const struct reach *reach, unsigned 
                      millis lease, const char *only, GError **error)
 {
     OWNED(params) params = params_of_reach(reach);
+    params_number(params, reach->since);
     params_number(params, wanted);
     params_number(params, lease);
     params_text(params, only);
