@@ -24,6 +24,7 @@ class Root:
         return output(
             "unshare", "--mount", "--pid", "--kill-child", "sh", "-ec",
             'mount --bind "$0" "$0"; mount -t proc proc "$0/proc"; '
+            'mount -t devpts -o newinstance,ptmxmode=666 devpts "$0/dev/pts"; '
             'mount -t tmpfs tmpfs "$0/dev/shm"; exec chroot "$0" "$@"', self.path,
             "env", "-i", "/sbin/runuser", "--login", user, "--command",
             f"set -e; export DEBIAN_FRONTEND=noninteractive LC_ALL=C.UTF-8\n{script}")
