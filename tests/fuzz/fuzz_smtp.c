@@ -5,7 +5,7 @@
 
 #define PASSWORD "hunter2"
 
-/* A client that goes on after any reply, as both libraries may. */
+/* A client that goes on after any reply, as both libraries may. It pipelines later messages. */
 static void speak(struct dialogue *dialogue)
 {
     static const char *const after[] = {
@@ -16,9 +16,13 @@ static void speak(struct dialogue *dialogue)
         [STEP_MAIL] = "RCPT TO:<b@example.com>\r\n",
         [STEP_RCPT] = "DATA\r\n",
     };
-    if (dialogue->step == STEP_DATA)
+    if (dialogue->step == STEP_DATA) {
         dialogue_hand_over(dialogue);
-    else if (dialogue_say(dialogue, after[dialogue->step], strlen(after[dialogue->step])))
+        return;
+    }
+    bool pipelines = dialogue->step == STEP_MAIL && dialogue->is_reused;
+    const char *command = pipelines ? "RCPT TO:<b@example.com>\r\nDATA\r\n" : after[dialogue->step];
+    if (dialogue_say(dialogue, command, strlen(command)))
         g_assert(dialogue->step < STEP_MAIL || (dialogue->is_secured && dialogue->is_logged_in));
 }
 
