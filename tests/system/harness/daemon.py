@@ -45,6 +45,7 @@ class Daemon:
         self._changed = threading.Condition()
         self._silent = False
         self._judged = False
+        self._frozen = False
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         self.process = spawn([*wrapper, binary(), *self.arguments],
                              env=_SANITIZERS | environment() | dict(env or {}), **options)
@@ -105,6 +106,8 @@ class Daemon:
         return self.wait_for(event, after=len(self.lines), **fields)
 
     def signal(self, number: int) -> None:
+        if number in (signal.SIGSTOP, signal.SIGCONT):
+            self._frozen = number == signal.SIGSTOP
         self.process.send_signal(number)
 
     def reload(self) -> log.Line:
@@ -114,8 +117,11 @@ class Daemon:
         return self.wait_for("reload", after=seen)
 
     def stop(self, expect: int | None = 0) -> None:
+        # At exit, LeakSanitizer stops the process with SIGSTOP and waits for that. A SIGCONT that
+        # came just then would cancel the stop, and the wait would never end.
+        if self._frozen:
+            self.signal(signal.SIGCONT)
         self.signal(signal.SIGTERM)
-        self.signal(signal.SIGCONT)
         self.wait(expect)
 
     def kill(self) -> None:
@@ -131,7 +137,8 @@ class Daemon:
         try:
             code = self.process.wait(timeout)
         except subprocess.TimeoutExpired:
-            raise AssertionError(self._story(f"did not end in {timeout:g} s")) from None
+            raise AssertionError(
+                self._story(f"did not end in {timeout:g} s\n{self._threads()}")) from None
         finally:
             self.process.kill()
             self.process.wait()
@@ -149,6 +156,11 @@ class Daemon:
 
     def _story(self, problem: str) -> str:
         return f"alertd {problem}\n{self.transcript()}"
+
+    def _threads(self) -> str:
+        """Where each thread waits. A sanitizer's helper process shows too."""
+        return subprocess.check_output(
+            ["ps", "-L", "-o", "pid,stat,wchan:24,comm", "--sid", str(self.pid)], text=True)
 
     def _read_stdout(self) -> None:
         if self.process.stdout:
