@@ -57,6 +57,8 @@ bool jobs_settle(const GPtrArray *jobs, const struct health_report *health, GErr
     const struct job *first = jobs->pdata[0];
     bool is_done = ledger_settle(first->engine->ledger, first->carrier->ledger_name, settlements,
                                  jobs->len, health, error);
+    for (guint i = 0; i < jobs->len; i++)
+        ((struct job *)jobs->pdata[i])->settlement.is_ignored = settlements[i].is_ignored;
     g_free(settlements);
     if (is_done && raises)
         latch_set(first->engine->own_events);
@@ -134,7 +136,8 @@ static void tell(const struct job *job, bool is_recorded)
         TEXT("alert_level", or_null(job->level)), TEXT("to", masks ? masked : address), attempt,
         TEXT("status", status_name(step.status)), took,
         TEXT(is_attempt ? "reply" : "reason", masks ? masked_reply : job->receipt.reply),
-        TEXT("key", job->receipt.key), TEXT("next_in", step.is_final ? NULL : wait.text),
+        TEXT("key", job->receipt.key),
+        TEXT("next_in", step.is_final || !is_recorded ? NULL : wait.text),
         TEXT("recorded", is_recorded ? NULL : "no"));
 
     const char *type = event_type_of(job);
@@ -146,8 +149,10 @@ static void tell(const struct job *job, bool is_recorded)
 void jobs_publish(const GPtrArray *jobs, struct gate *gate)
 {
     update_keys(jobs, gate);
-    for (guint i = 0; i < jobs->len; i++)
-        tell(jobs->pdata[i], true);
+    for (guint i = 0; i < jobs->len; i++) {
+        const struct job *job = jobs->pdata[i];
+        tell(job, !job->settlement.is_ignored);
+    }
 }
 
 void jobs_abandon(const GPtrArray *jobs)

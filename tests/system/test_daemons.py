@@ -91,7 +91,7 @@ def test_a_daemon_that_was_frozen_past_its_leases_sends_and_settles_nothing_more
     before = copies(site)
 
     frozen.signal(signal.SIGCONT)
-    frozen.wait_for("send", count=4)
+    frozen.wait_for("send", recorded="no", count=4)
     frozen.stop()
 
     assert copies(site) == before

@@ -17,9 +17,9 @@ def site(site):
     return site
 
 
-def cancel_behind_a_send(site):
+def cancel_behind_a_send(site, reply=None):
     """The provider has the message and has not answered, the claim lapses, the user tops up."""
-    site.web.script = lambda request: site.web.stall()
+    site.web.script = lambda request: site.web.stall() or reply
     daemon = site.start({"rule low_balance": {"interval": "1s"},
                          "channel sms": {"timeout": "2m", "retry_delay": "1h"}})
     site.web.wait_for(1)
@@ -37,7 +37,7 @@ def test_a_late_acceptance_takes_back_the_cooldown(site):
     daemon = cancel_behind_a_send(site)
 
     site.web.release()
-    daemon.wait_for("send", status="sent")
+    assert "recorded" not in daemon.wait_for("send", status="sent")
     site.redis.client.flushall()
     site.update(1, balance=5)
 
@@ -99,3 +99,37 @@ def test_a_query_that_is_always_slow_still_sends(site):
 
     site.start({"rule low_balance": {"query": "SELECT * FROM slow"}}).wait_for(
         "send", status="sent")
+
+
+def test_a_late_outcome_that_the_ledger_ignores_is_logged_as_such(site):
+    daemon = cancel_behind_a_send(site, LATER)
+
+    site.web.release()
+
+    line = daemon.wait_for("send", status="retry")
+    assert (line["level"], line.get("recorded"), line.get("next_in")) == ("error", "no", None)
+    assert site.value("SELECT status FROM alertd.delivery") == "cancelled"
+
+
+@pytest.mark.own_postgres
+def test_an_outcome_whose_commit_went_unanswered_is_logged_as_recorded(site):
+    def await_standby(name):
+        site.sql(f"ALTER SYSTEM SET synchronous_standby_names = '{name}'")
+        site.sql("SELECT pg_reload_conf()")
+
+    def waiting_for_it(function):
+        return site.sql("SELECT pid FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+                        " AND query LIKE %s", [f"%{function}%"])
+
+    site.web.script = lambda request: site.web.stall()
+    daemon = site.start({"channel sms": {"timeout": "2m"}})
+    site.web.wait_for(1)
+    await_standby("absent")
+    wait_until(lambda: waiting_for_it("beat"))
+    site.web.release()
+    [(pid,)] = wait_until(lambda: waiting_for_it("settle"))
+    site.sql("SELECT pg_terminate_backend(%s)", [pid])
+    await_standby("")
+
+    assert "recorded" not in daemon.wait_for("send", status="sent")
+    assert site.sql("SELECT status, attempts FROM alertd.delivery") == [("sent", 1)]

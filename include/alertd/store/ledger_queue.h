@@ -63,6 +63,8 @@ struct settlement {
     bool mutes;
     int32_t refund_day; /* gives a permit of that day back, unless 0 */
     const char *event;
+
+    bool is_ignored; /* by ledger_settle(): the claim had lapsed and the delivery changed hands */
 };
 
 enum health {
@@ -78,5 +80,5 @@ struct health_report {
 };
 
 /* Safe to repeat after a failure. */
-bool ledger_settle(struct ledger *ledger, const char *carrier, const struct settlement *settlements,
+bool ledger_settle(struct ledger *ledger, const char *carrier, struct settlement *settlements,
                    size_t count, const struct health_report *health, GError **error);

@@ -118,14 +118,16 @@ END $$;
 
 -- Ends claims. A NULL status only hands the delivery back, at its old place in the queue; a NULL
 -- wait makes it final; a NULL age says that no attempt was made. A claim that has lapsed counts
--- for nothing, unless it was sent. Safe to repeat.
+-- for nothing, unless it was sent. Safe to repeat. Returns the index and the lapses of each
+-- delivery that it left alone: more lapses than at the claim tell a lost claim from a repeat.
 CREATE FUNCTION settle(by_carrier text, ids text[], fences integer[], statuses text[],
                        waits bigint[], ages bigint[], doubts boolean[], spent bigint[],
                        addresses text[], levels text[], replies bytea[], refs bytea[],
                        mutes boolean[], refund_days integer[], events bytea[],
                        is_down boolean, reason bytea, health_event bytea)
-RETURNS void LANGUAGE plpgsql AS $$
+RETURNS TABLE (place bigint, lapses integer) LANGUAGE plpgsql AS $$
 DECLARE
+    taken text[];
     unsent text[];
     late text[];
     refunds integer[];
@@ -162,11 +164,16 @@ BEGIN
         INSERT INTO event (key, body, routed)
         SELECT 'own:' || gen_random_uuid(), event, false FROM settled WHERE event IS NOT NULL
     )
-    SELECT array_agg(id) FILTER (WHERE status IN ('cancelled', 'expired', 'withdrawn')),
+    SELECT coalesce(array_agg(id), '{}'),
+           array_agg(id) FILTER (WHERE status IN ('cancelled', 'expired', 'withdrawn')),
            array_agg(id) FILTER (WHERE status = 'sent' AND cools AND NOT holds),
            array_agg(refund_day) FILTER (WHERE refund_day IS NOT NULL)
-    INTO unsent, late, refunds FROM settled;
+    INTO taken, unsent, late, refunds FROM settled;
 
+    IF cardinality(taken) < cardinality(ids) THEN
+        RETURN QUERY SELECT s.place - 1, d.lapses FROM unnest(ids) WITH ORDINALITY s(id, place)
+                     JOIN delivery d ON d.id = ANY (ARRAY[s.id]) WHERE s.id <> ALL (taken);
+    END IF;
     IF unsent IS NOT NULL THEN
         PERFORM give_back(unsent);
     END IF;

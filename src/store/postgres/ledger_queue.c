@@ -139,7 +139,7 @@ bool ledger_start(struct ledger *ledger, const struct claim *claim, const char *
                     error_set(error, ERROR_INVALID, "the delivery has changed hands"));
 }
 
-bool ledger_settle(struct ledger *ledger, const char *carrier, const struct settlement *settlements,
+bool ledger_settle(struct ledger *ledger, const char *carrier, struct settlement *settlements,
                    size_t count, const struct health_report *health, GError **error)
 {
     OWNED(params) params = params_new();
@@ -182,5 +182,10 @@ bool ledger_settle(struct ledger *ledger, const char *carrier, const struct sett
         list_number_if(refund_days, it->refund_day != 0, it->refund_day);
         list_bytes(events, it->event);
     }
-    return ledger_do(ledger, "settle", params, error);
+    g_autoptr(PGresult) left_alone = ledger_call(ledger, "settle", params, error);
+    for (int row = 0; left_alone && row < PQntuples(left_alone); row++) {
+        struct settlement *it = &settlements[cell_number(left_alone, row, 0)];
+        it->is_ignored = cell_number(left_alone, row, 1) > it->claim->lapses;
+    }
+    return left_alone != NULL;
 }
