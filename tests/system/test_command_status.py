@@ -1,5 +1,6 @@
 """alertd status."""
 
+import json
 import re
 import subprocess
 
@@ -99,3 +100,27 @@ def test_the_manual_lists_every_metric(site):
     site.run("once")
     listed = re.findall(r"^\| `alertd_(\w+)`", (TOP / "docs/commands.md").read_text(), re.M)
     assert {name.partition("{")[0] for name in metrics(site, 0)} == set(listed)
+
+
+def test_the_manuals_expressions_fire_only_in_trouble(site, tmp_path):
+    expressions = re.findall(r"^\| `(alertd_\w+ [=>][^`]+)`",
+                             (TOP / "docs/operations.md").read_text(), re.M)
+    assert len(expressions) == 2
+
+    def assert_firing(count, expect):
+        (tmp_path / "test.json").write_text(json.dumps({"tests": [{
+            "input_series": [{"series": f"alertd_{name}", "values": str(value)}
+                             for name, value in metrics(site, expect).items()],
+            "interval": "1m",
+            "promql_expr_test": [{"expr": f"count({expression}) or vector(0)",
+                                  "exp_samples": [{"labels": "{}", "value": count}]}
+                                 for expression in expressions]}]}))
+        subprocess.run(["promtool", "test", "rules", tmp_path / "test.json"], check=True)
+
+    site.add()
+    site.run("once")
+    assert_firing(0, expect=0)
+    site.sql("UPDATE alertd.origin SET succeeded_at = now() - interval '22 min'")
+    site.sql("UPDATE alertd.delivery SET status = 'queued', done_at = NULL,"
+             " next_at = now() - interval '16 min' WHERE channel = 'sms'")
+    assert_firing(1, expect=75)
