@@ -72,3 +72,29 @@ def test_claims_do_not_each_pass_over_what_an_old_snapshot_keeps(site):
     passes = site.value("SELECT idx_tup_read / 30000 FROM pg_stat_user_indexes"
                         " WHERE indexrelname = 'delivery_work'")
     assert 0 < passes < 10 + 2 * seconds
+
+
+@pytest.mark.parametrize("is_analyzed", [False, True])
+def test_one_account_is_found_without_reading_the_others(site, is_analyzed):
+    site.run("once")
+    site.sql("""
+        ALTER TABLE alertd.delivery SET (autovacuum_enabled = off);
+        INSERT INTO alertd.delivery (id, origin, channel, queue, account, cools, holds, status,
+                                     done_at, next_at)
+        SELECT n, 'low_balance', 'sms', 'sms', n / 3, true, n % 3 = 0,
+               (ARRAY['failed', 'sent', 'deferred'])[1 + n % 3],
+               CASE WHEN n % 3 < 2 THEN now() END, CASE WHEN n % 3 = 2 THEN now() + '1h' END
+          FROM generate_series(0, 89999) n""")
+    if is_analyzed:
+        site.sql("ANALYZE")
+    assert sorted(site.value("SELECT alertd.deliveries_of('7')")) == ["21", "22", "23"]
+
+    with closing(site.database.connect()) as connection, connection.cursor() as cursor:
+        for call in ["latest('{}')", "history('{}', NULL, NULL, NULL, NULL, '', '~', 20)",
+                     "standings('low_balance', 'sms', '{{{}}}')",
+                     "set_mute('{}', 'sms', true, '')", "reset_account('{}', NULL, NULL, '')"]:
+            for account in (7, 8):  # the first call also reads the catalogs
+                cursor.execute("EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON)"
+                               f" SELECT * FROM alertd.{call.format(account)}")
+            plan = cursor.fetchone()[0][0]["Plan"]
+            assert 0 < plan["Shared Hit Blocks"] + plan["Shared Read Blocks"] < 100, call

@@ -58,7 +58,7 @@ CREATE TABLE delivery (
 -- This index is the promise that nobody is nagged.
 CREATE UNIQUE INDEX delivery_holder ON delivery (origin, account, channel) WHERE holds;
 CREATE INDEX delivery_work ON delivery (queue, next_at, id) WHERE next_at IS NOT NULL;
-CREATE INDEX delivery_account ON delivery (account) WHERE account <> '';
+CREATE INDEX delivery_account ON delivery (account) WHERE account <> '' AND NOT holds;
 CREATE INDEX delivery_event ON delivery (event) WHERE event IS NOT NULL;
 
 -- Events that caused deliveries, and alertd's own, which wait here until they are routed.
@@ -84,7 +84,7 @@ CREATE TABLE daemon (
 
 CREATE VIEW live_daemon AS SELECT * FROM daemon WHERE seen_at > now() - interval '10 s';
 
--- Rules and routes. All but the first three columns are for rules.
+-- Every rule and route that a daemon ever had. All but the first three columns are for rules.
 CREATE TABLE origin (
     name text COLLATE "C" PRIMARY KEY,
     cooldown_ms bigint NOT NULL,
@@ -132,6 +132,17 @@ CREATE TABLE action (
 );
 
 CREATE INDEX action_account ON action (account);
+
+-- The ids of an account's deliveries. Holders are left out of the accounts' index, which spares a
+-- send two writes to it, so they are found in their own.
+CREATE FUNCTION deliveries_of(of_account text) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT id FROM delivery WHERE account = of_account AND account <> '' AND NOT holds
+        UNION ALL
+        SELECT id FROM delivery WHERE account = of_account AND account <> '' AND holds
+        AND origin = ANY (ARRAY(SELECT name FROM origin)));
+END $$;
 
 -- The daemon speaks in milliseconds.
 CREATE FUNCTION ms(at timestamptz) RETURNS bigint LANGUAGE sql STABLE

@@ -21,7 +21,7 @@ BEGIN
         SELECT t.level, t.done_at, t.status, bool_or(t.rearmed) OVER since AS rearmed,
                bool_or(t.reset) OVER since AS reset
         FROM delivery t
-        WHERE d.status = 'failed' AND t.account = a.account AND t.account <> ''
+        WHERE d.status = 'failed' AND t.id = ANY (deliveries_of(a.account))
           AND t.origin = of_origin AND t.channel = of_channel
           AND t.status IN ('sent', 'unknown', 'imported', 'failed')
         WINDOW since AS (ORDER BY t.done_at DESC)

@@ -26,8 +26,7 @@ DECLARE
     edge delivery_report;
 BEGIN
     IF of_id IS NOT NULL THEN
-        few := ARRAY(SELECT id FROM delivery WHERE account = of_id AND account <> '')
-               || lower(of_id);
+        few := deliveries_of(of_id) || lower(of_id);
     ELSIF of_event IS NOT NULL THEN
         few := ARRAY(SELECT id FROM delivery WHERE event = of_event);
     ELSIF of_status = 'queued' THEN
@@ -67,7 +66,7 @@ CREATE FUNCTION latest(of_account text) RETURNS SETOF delivery_report LANGUAGE p
 BEGIN
     RETURN QUERY
     SELECT DISTINCT ON (origin, channel) * FROM delivery_report
-    WHERE account = of_account AND account <> ''
+    WHERE id = ANY (deliveries_of(of_account))
     ORDER BY origin, channel, done_at IS NULL DESC, id DESC;
 END $$;
 

@@ -61,7 +61,7 @@ RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE delivery SET reset = true WHERE id = ANY (ARRAY(
         SELECT CASE WHEN done_at IS NULL THEN displaced ELSE id END FROM delivery
-        WHERE account = of_account AND account <> '' AND holds
+        WHERE id = ANY (deliveries_of(of_account)) AND holds IS NOT FALSE
           AND fits(origin, of_origin) AND fits(channel, of_channel)));
     INSERT INTO action (who, command, account, target)
     VALUES (who, 'reset', of_account, nullif(concat_ws(' ', of_origin, of_channel), ''));
@@ -73,7 +73,7 @@ RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
     IF is_muted THEN
         UPDATE delivery SET next_at = now()
-        WHERE account = of_account AND account <> '' AND channel = of_channel
+        WHERE id = ANY (deliveries_of(of_account)) AND channel = of_channel
           AND next_at > now() AND NOT claimed;
         INSERT INTO mute (account, channel, reason) VALUES (of_account, of_channel, 'operator')
         ON CONFLICT DO NOTHING;
