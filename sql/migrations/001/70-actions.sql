@@ -70,11 +70,12 @@ END $$;
 -- What waits comes due, so that its pool cancels it.
 CREATE FUNCTION set_mute(of_account text, of_channel text, is_muted boolean, who text)
 RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    ids text[] := deliveries_of(of_account);
 BEGIN
     IF is_muted THEN
         UPDATE delivery SET next_at = now()
-        WHERE id = ANY (deliveries_of(of_account)) AND channel = of_channel
-          AND next_at > now() AND NOT claimed;
+        WHERE id = ANY (ids) AND channel = of_channel AND next_at > now() AND NOT claimed;
         INSERT INTO mute (account, channel, reason) VALUES (of_account, of_channel, 'operator')
         ON CONFLICT DO NOTHING;
     ELSE
