@@ -45,20 +45,18 @@ static char *raise_event(const struct job *job)
 
 bool jobs_settle(const GPtrArray *jobs, const struct health_report *health, GError **error)
 {
-    struct settlement *settlements = g_new(struct settlement, jobs->len);
+    struct settlement **settlements = g_new(struct settlement *, jobs->len);
     bool raises = health->event != NULL;
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
         if (!job->raised_event)
             job->settlement.event = job->raised_event = raise_event(job);
         raises |= job->raised_event != NULL;
-        settlements[i] = job->settlement;
+        settlements[i] = &job->settlement;
     }
     const struct job *first = jobs->pdata[0];
     bool is_done = ledger_settle(first->engine->ledger, first->carrier->ledger_name, settlements,
                                  jobs->len, health, error);
-    for (guint i = 0; i < jobs->len; i++)
-        ((struct job *)jobs->pdata[i])->settlement.is_ignored = settlements[i].is_ignored;
     g_free(settlements);
     if (is_done && raises)
         latch_set(first->engine->own_events);

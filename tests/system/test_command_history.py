@@ -135,6 +135,6 @@ def test_refresh_asks_until_the_answer_is_final(site):
 def test_a_rare_channel_is_found_beyond_the_first_stretch(site):
     fill(site, 100_003)
     site.sql("UPDATE alertd.delivery SET channel = 'email'"
-             " WHERE account IN ('1', '2', '3', '4', '100003') AND account <> ''")
+             " WHERE account IN ('1', '2', '3', '4', '100003')")
     rows = history(site, "--channel", "email")
     assert [row["account"] for row in rows] == ["100003", "4", "3", "2", "1"]

@@ -80,5 +80,6 @@ struct health_report {
 };
 
 /* Safe to repeat after a failure. */
-bool ledger_settle(struct ledger *ledger, const char *carrier, struct settlement *settlements,
-                   size_t count, const struct health_report *health, GError **error);
+bool ledger_settle(struct ledger *ledger, const char *carrier,
+                   struct settlement *const *settlements, size_t count,
+                   const struct health_report *health, GError **error);

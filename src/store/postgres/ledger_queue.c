@@ -139,8 +139,9 @@ bool ledger_start(struct ledger *ledger, const struct claim *claim, const char *
                     error_set(error, ERROR_INVALID, "the delivery has changed hands"));
 }
 
-bool ledger_settle(struct ledger *ledger, const char *carrier, struct settlement *settlements,
-                   size_t count, const struct health_report *health, GError **error)
+bool ledger_settle(struct ledger *ledger, const char *carrier,
+                   struct settlement *const *settlements, size_t count,
+                   const struct health_report *health, GError **error)
 {
     OWNED(params) params = params_new();
     params_text(params, carrier);
@@ -165,7 +166,8 @@ bool ledger_settle(struct ledger *ledger, const char *carrier, struct settlement
     params_bytes(params, health->event);
 
     instant now = clock_now();
-    for (const struct settlement *it = settlements; it < settlements + count; it++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct settlement *it = settlements[i];
         list_text(ids, it->claim->id.text);
         list_number(fences, it->claim->fence);
         list_text(statuses, status_name(it->step.status));
@@ -184,7 +186,7 @@ bool ledger_settle(struct ledger *ledger, const char *carrier, struct settlement
     }
     g_autoptr(PGresult) left_alone = ledger_call(ledger, "settle", params, error);
     for (int row = 0; left_alone && row < PQntuples(left_alone); row++) {
-        struct settlement *it = &settlements[cell_number(left_alone, row, 0)];
+        struct settlement *it = settlements[cell_number(left_alone, row, 0)];
         it->is_ignored = cell_number(left_alone, row, 1) > it->claim->lapses;
     }
     return left_alone != NULL;
