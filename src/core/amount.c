@@ -1,7 +1,6 @@
 #include "alertd/core/amount.h"
 
 #include <glib.h>
-#include <openssl/bn.h>
 #include <string.h>
 
 #define MAX_DIGITS 1000
@@ -9,10 +8,8 @@
 #define MAX_TEXT 100000
 #define DIGITS "0123456789"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BIGNUM, BN_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BN_CTX, BN_CTX_free)
-
-/* A view of decimal text. A digit's place is its power of ten. */
+/* A view of decimal text. A digit's place is its power of ten. The arithmetic works on the digits,
+ * as on paper: converting them for a library of big numbers would take a sixth of a rescan. */
 struct decimal {
     const char *whole, *fraction;
     int whole_length, fraction_length;
@@ -64,14 +61,14 @@ static struct decimal view(const char *text)
     return number;
 }
 
-static char digit_at(const struct decimal *number, int place)
+static int digit_at(const struct decimal *number, int place)
 {
     int index = number->exponent - place - 1; /* into the fraction; negative before the point */
     if (index < -number->whole_length || index >= number->fraction_length)
-        return '0';
+        return 0;
     const char *digit =
         index < 0 ? &number->whole[number->whole_length + index] : &number->fraction[index];
-    return *digit;
+    return *digit - '0';
 }
 
 static int decimals(const struct decimal *number)
@@ -83,7 +80,7 @@ static int decimals(const struct decimal *number)
 static int first_place(const struct decimal *number)
 {
     int place = number->whole_length + number->exponent - 1;
-    while (place > 0 && digit_at(number, place) == '0')
+    while (place > 0 && digit_at(number, place) == 0)
         place--;
     return MAX(0, place);
 }
@@ -105,45 +102,17 @@ static bool is_negative(const struct decimal *number)
 }
 
 /* Cut or padded to `scale` decimals. */
-static char *write_out(const struct decimal *number, int scale, const char *point)
+static char *write_out(const struct decimal *number, int scale)
 {
     int first = first_place(number);
     char *text = g_malloc((size_t)(first + scale) + sizeof "-0.");
     char *end = g_stpcpy(text, is_negative(number) ? "-" : "");
     for (int place = first; place >= -scale; place--) {
         if (place == -1)
-            end = g_stpcpy(end, point);
-        *end++ = digit_at(number, place);
+            *end++ = '.';
+        *end++ = DIGITS[digit_at(number, place)];
     }
     *end = '\0';
-    return text;
-}
-
-/* OpenSSL's arithmetic fails only for lack of memory, where g_malloc() aborts too. */
-static void must(bool succeeded)
-{
-    if (!succeeded)
-        g_error("out of memory");
-}
-
-/* The number of whole units of the `scale`th decimal. */
-static BIGNUM *to_units(const struct decimal *number, int scale)
-{
-    char *digits = write_out(number, scale, "");
-    BIGNUM *units = NULL;
-    must(BN_dec2bn(&units, digits));
-    g_free(digits);
-    return units;
-}
-
-static char *from_units(const BIGNUM *units, int scale)
-{
-    char *digits = BN_bn2dec(units);
-    must(digits != NULL);
-    struct decimal number = view(digits);
-    number.exponent = -scale;
-    char *text = write_out(&number, scale, ".");
-    OPENSSL_free(digits);
     return text;
 }
 
@@ -162,52 +131,73 @@ int amount_compare(const char *left, const char *right)
     return negative ? compare_sizes(&b, &a) : compare_sizes(&a, &b);
 }
 
-static char *combine(const char *left, const char *right,
-                     int (*operation)(BIGNUM *, const BIGNUM *, const BIGNUM *))
+static char *write_units(const char *units, int length, int scale, bool has_minus)
 {
-    struct decimal a = view(left), b = view(right);
-    int scale = MAX(decimals(&a), decimals(&b));
-    g_autoptr(BIGNUM) result = to_units(&a, scale);
-    g_autoptr(BIGNUM) other = to_units(&b, scale);
-    must(operation(result, result, other));
-    return from_units(result, scale);
+    struct decimal number = {
+        .whole = units, .whole_length = length, .exponent = -scale, .has_minus = has_minus};
+    return write_out(&number, scale);
+}
+
+/* Cut to `scale` decimals, after the carry from one more. */
+static char *sum(const struct decimal *left, const struct decimal *right, int scale)
+{
+    const struct decimal *larger = compare_sizes(left, right) >= 0 ? left : right;
+    const struct decimal *smaller = larger == left ? right : left;
+    int sign = left->has_minus == right->has_minus ? 1 : -1;
+    int first = first_place(larger) + 1;
+    int length = first + 1 + scale;
+    g_autofree char *units = g_malloc((size_t)length + 1);
+    for (int place = -scale - 1, carry = 0; place <= first; place++) {
+        int column = carry + digit_at(larger, place) + sign * digit_at(smaller, place);
+        carry = (column > 9) - (column < 0);
+        units[first - place] = DIGITS[column - 10 * carry];
+    }
+    return write_units(units, length, scale, larger->has_minus);
 }
 
 char *amount_add(const char *left, const char *right)
 {
-    return combine(left, right, BN_add);
+    struct decimal a = view(left), b = view(right);
+    return sum(&a, &b, MAX(decimals(&a), decimals(&b)));
 }
 
 char *amount_subtract(const char *left, const char *right)
 {
-    return combine(left, right, BN_sub);
+    struct decimal a = view(left), b = view(right);
+    b.has_minus = !b.has_minus;
+    return sum(&a, &b, MAX(decimals(&a), decimals(&b)));
 }
 
 char *amount_share(const char *amount, const char *percent)
 {
     struct decimal a = view(amount), b = view(percent);
-    g_autoptr(BIGNUM) result = to_units(&a, decimals(&a));
-    g_autoptr(BIGNUM) factor = to_units(&b, decimals(&b));
-    g_autoptr(BN_CTX) scratch = BN_CTX_new();
-    must(scratch && BN_mul(result, result, factor, scratch));
-    return from_units(result, decimals(&a) + decimals(&b) + 2);
+    int first_of_b = first_place(&b);
+    int first = first_place(&a) + first_of_b + 1;
+    int scale = decimals(&a) + decimals(&b);
+    int length = first + 1 + scale;
+    g_autofree char *units = g_malloc((size_t)length);
+    for (int place = -scale, column = 0; place <= first; place++, column /= 10) {
+        for (int in_b = -decimals(&b); in_b <= first_of_b; in_b++)
+            column += digit_at(&a, place - in_b) * digit_at(&b, in_b);
+        units[first - place] = DIGITS[column % 10];
+    }
+    return write_units(units, length, scale + 2, a.has_minus != b.has_minus);
 }
 
 char *amount_tidy(const char *amount)
 {
     struct decimal number = view(amount);
     int scale = decimals(&number);
-    while (scale > 2 && digit_at(&number, -scale) == '0')
+    while (scale > 2 && digit_at(&number, -scale) == 0)
         scale--;
-    return write_out(&number, scale, ".");
+    return write_out(&number, scale);
 }
 
 char *amount_round(const char *amount, unsigned digits)
 {
     struct decimal number = view(amount);
     int scale = (int)MIN(digits, MAX_DIGITS);
-    g_autoptr(BIGNUM) units = to_units(&number, scale);
-    if (digit_at(&number, -scale - 1) >= '5')
-        must(number.has_minus ? BN_sub_word(units, 1) : BN_add_word(units, 1));
-    return from_units(units, scale);
+    struct decimal half = {
+        .whole = "5", .whole_length = 1, .exponent = -scale - 1, .has_minus = number.has_minus};
+    return sum(&number, &half, scale);
 }

@@ -79,6 +79,19 @@ static void arithmetic_keeps_every_digit(void **state G_GNUC_UNUSED)
     check_text("share", amount_share("-10", "0"), "0.00");
 }
 
+static void a_carry_runs_through_the_longest_amount(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *nines = repeat("9", 999);
+    g_autofree char *zeros = repeat("0", 999);
+    g_autofree char *power = g_strconcat("1", zeros, NULL);
+    g_autofree char *square = g_strconcat(nines + 1, "8", zeros + 2, ".01", NULL);
+    g_autofree char *almost = g_strconcat(nines, ".5", NULL);
+    check_text("sum", amount_add(nines, "1"), power);
+    check_text("difference", amount_subtract("1e999", "1"), nines);
+    check_text("share", amount_share(nines, nines), square);
+    check_text("rounding", amount_round(almost, 0), power);
+}
+
 /* `thousandths`, in one of the spellings that mean the same. */
 static char *spell(GRand *dice, int64_t thousandths)
 {
@@ -127,6 +140,7 @@ int main(void)
         cmocka_unit_test(tidying_drops_only_what_is_noise),
         cmocka_unit_test(rounding_is_half_away_from_zero),
         cmocka_unit_test(arithmetic_keeps_every_digit),
+        cmocka_unit_test(a_carry_runs_through_the_longest_amount),
         cmocka_unit_test(arithmetic_agrees_with_integers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
