@@ -4,16 +4,20 @@
 
 #include <pthread.h>
 
+/* For a large review. With two, a core is idle whenever both wait for Redis. */
+#define REVIEWERS 3
+
 struct pass {
     struct review *review;
     bool only_counts;
-    pthread_mutex_t lock; /* two threads may judge at once, but only one acts */
+    pthread_mutex_t lock; /* several threads may judge at once, but only one acts */
 };
 
 /* One thread's part in a pass. */
 struct reviewer {
     struct pass *pass;
     struct judge *judge;
+    struct gate *gate; /* NULL for the review's own thread, which has the review's judge */
 };
 
 static void count_account(const struct reviewer *reviewer, guint index)
@@ -79,19 +83,33 @@ static bool review_page(void *context, const GPtrArray *page, GError **error)
     return is_done;
 }
 
+static struct reviewer another_reviewer(struct pass *pass)
+{
+    const struct review *review = pass->review;
+    struct runtime *runtime = review->runtime;
+    struct gate *gate = gate_new(&runtime->config->redis, runtime->stop);
+    struct judge *judge = judge_new(review->rule, runtime->source, runtime->ledger, gate);
+    for (size_t c = 0; c < review->rule->channel_count; c++)
+        subject_trust_as(judge_subject(judge, c), judge_subject(review->judge, c));
+    return (struct reviewer){pass, judge, gate};
+}
+
 bool review_pages(struct review *review, bool only_counts, GError **error)
 {
     review->tally = (struct tally){0};
     review->accounts_owed = 0;
     struct pass pass = {review, only_counts, PTHREAD_MUTEX_INITIALIZER};
-    struct reviewer first = {&pass, review->judge};
-    if (!review->is_large)
-        return spool_visit(review->spool, review_page, &first, NULL, error);
-
-    struct runtime *runtime = review->runtime;
-    OWNED(gate) gate = gate_new(&runtime->config->redis, runtime->stop);
-    OWNED(judge) judge = judge_new(review->rule, runtime->source, runtime->ledger, gate);
-    for (size_t c = 0; c < review->rule->channel_count; c++)
-        subject_trust_as(judge_subject(judge, c), judge_subject(review->judge, c));
-    return spool_visit(review->spool, review_page, &first, &(struct reviewer){&pass, judge}, error);
+    struct reviewer reviewers[REVIEWERS] = {{.pass = &pass, .judge = review->judge}};
+    void *contexts[REVIEWERS] = {&reviewers[0]};
+    size_t count = review->is_large ? REVIEWERS : 1;
+    for (size_t i = 1; i < count; i++) {
+        reviewers[i] = another_reviewer(&pass);
+        contexts[i] = &reviewers[i];
+    }
+    bool is_done = spool_visit(review->spool, review_page, contexts, count, error);
+    for (size_t i = 1; i < count; i++) {
+        judge_free(reviewers[i].judge);
+        gate_free(reviewers[i].gate);
+    }
+    return is_done;
 }

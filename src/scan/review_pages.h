@@ -10,7 +10,7 @@ struct review {
     struct runtime *runtime;
     const struct rule *rule;
     instant began;
-    bool is_large; /* worth a second thread */
+    bool is_large; /* worth more threads */
     struct judge *judge;
     struct spool *spool;
     struct skips *skips; /* NULL unless all accounts are reviewed */

@@ -2,7 +2,7 @@
 
 #include "alertd/base/thread.h"
 
-/* What the two threads share. */
+/* What the threads share. */
 struct visit {
     page_visitor *visitor;
     pthread_mutex_t lock; /* for the rest */
@@ -14,6 +14,7 @@ struct visit {
 struct visitor {
     struct visit *visit;
     void *context;
+    pthread_t thread;
 };
 
 /* Copies the next page, since the spool reuses its buffer. False at the end. */
@@ -48,15 +49,19 @@ static void *visit_pages(void *argument)
     return NULL;
 }
 
-bool spool_visit(struct spool *spool, page_visitor *visitor, void *context, void *second_context,
+bool spool_visit(struct spool *spool, page_visitor *visitor, void *const *contexts, size_t count,
                  GError **error)
 {
     struct visit visit = {visitor, PTHREAD_MUTEX_INITIALIZER, .spool = spool};
-    struct visitor second = {&visit, second_context};
-    pthread_t thread = second_context ? thread_start("pages", visit_pages, &second) : 0;
-    visit_pages(&(struct visitor){&visit, context});
-    if (second_context)
-        pthread_join(thread, NULL);
+    struct visitor *others = g_new(struct visitor, count);
+    for (size_t i = 1; i < count; i++) {
+        others[i] = (struct visitor){.visit = &visit, .context = contexts[i]};
+        others[i].thread = thread_start("pages", visit_pages, &others[i]);
+    }
+    visit_pages(&(struct visitor){.visit = &visit, .context = contexts[0]});
+    for (size_t i = 1; i < count; i++)
+        pthread_join(others[i].thread, NULL);
+    g_free(others);
     if (visit.failure)
         g_propagate_error(error, visit.failure);
     return !visit.failure;

@@ -33,7 +33,7 @@ const GPtrArray *spool_read(struct spool *spool, GError **error);
 
 typedef bool page_visitor(void *context, const GPtrArray *page, GError **error);
 
-/* Reads to the end, or to the first failure. With a `second_context`, a second thread takes pages
- * in turn with the caller's, so that one can compute while the other waits for a server. */
-bool spool_visit(struct spool *spool, page_visitor *visitor, void *context, void *second_context,
+/* Reads to the end, or to the first failure. Each context after the first gets a thread that takes
+ * pages in turn with the caller's, so that one can compute while another waits for a server. */
+bool spool_visit(struct spool *spool, page_visitor *visitor, void *const *contexts, size_t count,
                  GError **error);

@@ -87,8 +87,8 @@ struct spool *source_survey(const struct sighting *sighting, struct spool *amoun
 {
     OWNED(spool) short_ones = spool_new(spool_columns(amounts));
     struct survey survey = {sighting, PTHREAD_MUTEX_INITIALIZER, short_ones, .has_paces = true};
-    bool is_large = spool_count(amounts) > MOST_FOR_ONE_THREAD;
-    if (!spool_visit(amounts, observe_page, &survey, is_large ? &survey : NULL, error))
+    size_t threads = spool_count(amounts) > MOST_FOR_ONE_THREAD ? 2 : 1;
+    if (!spool_visit(amounts, observe_page, (void *[]){&survey, &survey}, threads, error))
         return NULL;
 
     if (sighting->learns && survey.has_paces && !spool_gap(amounts)) {
