@@ -1,4 +1,7 @@
-/* What the files of the event queue share. */
+/* What the files of the event queue share. A queue is for one thread.
+ *
+ * A full Redis refuses a script's first write if it could take memory, but never a later one.
+ * So taking and finishing begin with a deletion: draining the queue is what frees the memory. */
 #pragma once
 
 #include "alertd/core/document.h"
@@ -8,6 +11,10 @@
 #define QUEUE_TIMEOUT (5 * SECOND)
 #define BATCH_MAX_EVENTS 500
 #define BATCH_FULL_BYTES (1 << 20)
+
+#define LUA_NOW                                                                                    \
+    "local clock = redis.call('TIME')\n"                                                           \
+    "local now = clock[1] * 1000 + math.floor(clock[2] / 1000)\n"
 
 struct event_queue {
     struct redis *redis;
@@ -19,3 +26,8 @@ struct event_queue {
 };
 
 bool event_queue_run(struct event_queue *queue, struct pipeline *pipeline, GError **error);
+
+/* The caller frees the results. A fresh batch has events that were in no batch before. */
+char *event_batch_new_name(bool is_fresh);
+/* `reply` has the batch's name and then its events, or nothing. */
+struct event_batch *event_batch_from_reply(const redisReply *reply, const char *name_if_empty);
