@@ -1,20 +1,10 @@
-/* Finds the report in a mail. GMime takes the mail apart; the report itself is lines of fields. */
+/* Finds the report in a mail, and reads its lines of fields. */
 #include "alertd/sender/report_mail.h"
 
+#include "mail_parts.h"
 #include "parsing.h"
 
-#include <gmime/gmime.h>
-#include <pthread.h>
 #include <string.h>
-
-/* GMime makes an object of each header and part, so a mail's lines bound its memory. */
-#define MOST_LINES 5000
-/* It also recurses for each nested group of an address, until the stack overflows. */
-#define MOST_FIELD_BYTES 2000
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GMimeMessage, g_object_unref)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GMimeParser, g_object_unref)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GMimeStream, g_object_unref)
 
 const char *mail_kind_name(enum mail_kind kind)
 {
@@ -25,77 +15,6 @@ const char *mail_kind_name(enum mail_kind kind)
         [MAIL_COMPLAINT] = "complaint",
     };
     return names[kind];
-}
-
-static bool is_fold(const char *text, size_t length, size_t at)
-{
-    return text[at] == '\n' && at + 1 < length && (text[at + 1] == ' ' || text[at + 1] == '\t');
-}
-
-/* As much of the mail as it is safe to give GMime. */
-static GString *bounded(const char *mail, size_t length)
-{
-    GString *kept = g_string_new(NULL);
-    size_t field_bytes = 0;
-    for (size_t i = 0, lines = 0; i < length && lines < MOST_LINES; i++) {
-        lines += mail[i] == '\n';
-        field_bytes = mail[i] == '\n' && !is_fold(mail, length, i) ? 0 : field_bytes + 1;
-        /* A cut right after a line break would leave a blank line, which ends the headers. */
-        if (field_bytes + (mail[i] == '\n') <= MOST_FIELD_BYTES)
-            g_string_append_c(kept, mail[i]);
-    }
-    return kept;
-}
-
-static GMimeMessage *parse(const char *mail, size_t length)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, g_mime_init);
-
-    g_autoptr(GString) text = bounded(mail, MIN(length, REPORT_MAIL_MAX_BYTES));
-    g_autoptr(GMimeStream) stream = g_mime_stream_mem_new_with_buffer(text->str, text->len);
-    g_autoptr(GMimeParser) parser = g_mime_parser_new_with_stream(stream);
-    return g_mime_parser_construct_message(parser, NULL);
-}
-
-static bool has_type(GMimeObject *part, const char *const *types)
-{
-    g_autofree char *type = g_mime_content_type_get_mime_type(g_mime_object_get_content_type(part));
-    g_autofree char *lower = g_ascii_strdown(type, -1);
-    return g_strv_contains(types, lower);
-}
-
-/* The first part of one of these types. It does not look into enclosed messages. */
-static GMimeObject *find_part(GMimeMessage *message, const char *const *types)
-{
-    g_autoptr(GPtrArray) stack = g_ptr_array_new();
-    g_ptr_array_add(stack, g_mime_message_get_mime_part(message));
-    while (stack->len > 0) {
-        GMimeObject *part = g_ptr_array_steal_index(stack, stack->len - 1);
-        if (part && has_type(part, types))
-            return part;
-        int count = GMIME_IS_MULTIPART(part) ? g_mime_multipart_get_count((void *)part) : 0;
-        while (count-- > 0)
-            g_ptr_array_add(stack, g_mime_multipart_get_part((void *)part, count));
-    }
-    return NULL;
-}
-
-/* A part's lines, decoded and unfolded. */
-static GStrv lines_of(GMimeObject *part)
-{
-    g_autoptr(GMimeStream) stream = g_mime_stream_mem_new();
-    GMimeDataWrapper *content = GMIME_IS_PART(part) ? g_mime_part_get_content((void *)part) : NULL;
-    if (content)
-        g_mime_data_wrapper_write_to_stream(content, stream);
-    const GByteArray *bytes = g_mime_stream_mem_get_byte_array((void *)stream);
-
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < bytes->len; i++)
-        if (bytes->data[i] != '\r' && !is_fold((const char *)bytes->data, bytes->len, i))
-            g_string_append_c(text, (char)bytes->data[i]);
-    g_autofree char *valid = g_utf8_make_valid(text->str, (gssize)text->len);
-    return g_strsplit(valid, "\n", MOST_LINES);
 }
 
 /* What follows "NAME:" on the line, or NULL. */
@@ -141,14 +60,14 @@ static char *first_word(const char *value)
 /* A header of the mail that the report is about, which comes whole or as its headers alone. */
 static char *returned_header(GMimeMessage *report, const char *name)
 {
-    GMimeObject *part = find_part(
+    GMimeObject *part = mail_find_part(
         report, (const char *[]){"message/rfc822", "text/rfc822-headers", "message/rfc822-headers",
                                  "message/global", "message/global-headers", NULL});
     if (GMIME_IS_MESSAGE_PART(part)) {
         GMimeMessage *returned = g_mime_message_part_get_message((void *)part);
         return returned ? g_strdup(g_mime_object_get_header((void *)returned, name)) : NULL;
     }
-    g_auto(GStrv) lines = part ? lines_of(part) : NULL;
+    g_auto(GStrv) lines = part ? mail_part_lines(part) : NULL;
     return lines ? g_strdup(field_of(lines, SIZE_MAX, name)) : NULL;
 }
 
@@ -211,12 +130,13 @@ static void read_complaint(GArray *notices, char *const *lines, GMimeMessage *re
 static bool read_report(GArray *notices, GMimeMessage *message)
 {
     GMimeObject *status =
-        find_part(message, (const char *[]){"message/delivery-status",
-                                            "message/global-delivery-status", NULL});
-    GMimeObject *complaint = find_part(message, (const char *[]){"message/feedback-report", NULL});
+        mail_find_part(message, (const char *[]){"message/delivery-status",
+                                                 "message/global-delivery-status", NULL});
+    GMimeObject *complaint =
+        mail_find_part(message, (const char *[]){"message/feedback-report", NULL});
     if (!status && !complaint)
         return false;
-    g_auto(GStrv) lines = lines_of(status ? status : complaint);
+    g_auto(GStrv) lines = mail_part_lines(status ? status : complaint);
     if (status)
         read_status(notices, lines);
     else
@@ -244,10 +164,10 @@ GArray *mail_notices(const char *mail, size_t length)
 {
     GArray *notices = g_array_new(false, true, sizeof(struct mail_notice));
     g_array_set_clear_func(notices, notice_clear);
-    g_autoptr(GMimeMessage) outermost = parse(mail, length);
+    g_autoptr(GMimeMessage) outermost = mail_parse(mail, length);
     /* A gateway or a person may pass a report on as an attachment. */
     for (GMimeMessage *message = outermost; message && !read_report(notices, message);) {
-        GMimeObject *part = find_part(message, (const char *[]){"message/rfc822", NULL});
+        GMimeObject *part = mail_find_part(message, (const char *[]){"message/rfc822", NULL});
         message =
             GMIME_IS_MESSAGE_PART(part) ? g_mime_message_part_get_message((void *)part) : NULL;
     }
