@@ -89,17 +89,6 @@ static const char *key_of(const struct columns *columns, Oid type)
     return "id::text COLLATE \"C\"";
 }
 
-/* The cast lets an index on the history's id serve. */
-static char *test_of_id(const struct columns *columns, const char *key)
-{
-    enum column_kind kind = columns->at[columns->id].kind;
-    return g_strdup_printf("(%s) = $1::%s", key,
-                           kind == COLUMN_INTEGER   ? "bigint"
-                           : kind == COLUMN_DECIMAL ? "numeric"
-                           : kind == COLUMN_UUID    ? "uuid"
-                                                    : "text");
-}
-
 static char *select_sorted(const struct history_request *request, const char *query,
                            const PGresult *description, const int indexes[NEEDED])
 {
@@ -107,7 +96,9 @@ static char *select_sorted(const struct history_request *request, const char *qu
     for (int i = 0; i < PQnfields(description); i++)
         g_string_append_printf(names, "%sc%d", i ? ", " : "", i);
     const char *key = key_of(request->columns, PQftype(description, indexes[ID]));
-    g_autofree char *test = request->only_id ? test_of_id(request->columns, key) : NULL;
+    /* The cast lets an index on the history's id serve. */
+    g_autofree char *is_id =
+        g_strdup_printf("(%s) = $1::%s", key, statement_id_type(request->columns));
     return g_strdup_printf(
         "SELECT %s, CASE WHEN isfinite(at) THEN"
         " round(date_part('epoch', at::timestamptz) * 1000)::bigint END, balance,"
@@ -116,7 +107,8 @@ static char *select_sorted(const struct history_request *request, const char *qu
         " WHERE %s ORDER BY 1, 2, %s",
         key, key, indexes[ID], indexes[AT], indexes[BALANCE],
         statement_is_money(description, indexes[BALANCE]) ? "::numeric" : "", query, names->str,
-        test ? test : "true", order_of_balance(PQftype(description, indexes[BALANCE])));
+        request->only_id ? is_id : "true",
+        order_of_balance(PQftype(description, indexes[BALANCE])));
 }
 
 struct stream {

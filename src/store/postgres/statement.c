@@ -28,6 +28,12 @@ static struct id_form id_form_of(const struct columns *columns)
     }
 }
 
+const char *statement_id_type(const struct columns *columns)
+{
+    const char *type = id_form_of(columns).type;
+    return type ? type : "text";
+}
+
 static void append_form(GString *sql, const char *form, int index)
 {
     for (; *form; form++) {

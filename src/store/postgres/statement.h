@@ -12,6 +12,8 @@ char *statement_describe(const char *query);
  * only finds accounts needs no balance or threshold. */
 struct columns *statement_columns(const PGresult *description, bool needs_amounts, GError **error);
 bool statement_is_money(const PGresult *description, int column);
+/* The name of an SQL type that holds any id of these columns. */
+const char *statement_id_type(const struct columns *columns);
 
 struct described_query {
     char *text; /* trimmed */
