@@ -2,6 +2,7 @@
 
 import re
 
+from harness.producer import Producer, lists
 from harness.site import Site
 
 CAST = "SELECT {id} AS id, email, balance, name::numeric AS threshold FROM accounts"
@@ -104,3 +105,19 @@ def test_a_byte_that_the_encoding_cannot_convert_is_one_bad_row(postgres, redis)
         # An id that cannot be spelt cannot be named either, so that scan fails, but only after
         # it has alerted those that it could read.
         assert run.events("scan_failed", rule="ids") and accounts(run, "send", "ids")
+
+
+def test_a_digest_of_a_reading_that_missed_rows_goes_with_a_warning(postgres, redis):
+    options = "ENCODING WIN1252 LOCALE 'C' TEMPLATE template0"
+    with postgres.database(options) as database, Site(database, redis) as site:
+        site.add_many(5)
+        site.sql(r"UPDATE accounts SET name = E'Ann\x81' WHERE id = 3")
+        daemon = site.start({
+            "rule low_balance": {"channels": None,
+                                 "query": "SELECT name AS id, balance, threshold FROM accounts"},
+            "digest morning": {"rule": "low_balance", "at": "00:00", "notify": "team"},
+            **lists("team")})
+        daemon.wait_for("warning", digest="morning", reason=re.compile("cannot tell on which row"),
+                        effect="the digest may lack accounts")
+        [digest] = Producer(redis).read("team", 1)
+        assert 0 < digest["count"] < 5
