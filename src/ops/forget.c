@@ -112,8 +112,7 @@ json_t *action_forget(const struct ops *ops, const char *account, GError **error
     struct erasure erasure = {
         .account = id, .who = ops->who, .addresses = addresses, .event_keys = event_keys};
     int64_t events = 0;
-    /* Redis goes first: once the ledger has forgotten the addresses, nothing can search for them.
-     */
+    /* Redis goes first, while the ledger still has the addresses to search for. */
     if (!erase_from_redis(ops, &search, &events, error) ||
         !erase_from_ledger(ops, &search, &erasure, error))
         return NULL;
