@@ -24,7 +24,7 @@ from .member import Member
 from .receivers import Gateway, MailServer, Receiver
 from .sabotage import SABOTAGES
 from .spenders import Spenders
-from .untidy import Untidy
+from .untidy import ENDS, Untidy
 
 TARGETS = ("daemons", "postgres", "redis", "receivers", "configs", "table")
 # Which release the daemons run: this one, 0.1.0 and then this one, or 0.1.0.
@@ -39,11 +39,13 @@ UPGRADE = 0.25
 _ENTRIES = f"""
 SELECT d.id, account::integer, channel, (convert_from(body, 'UTF8')::json ->> 'id')::integer,
        coalesce(r.status, d.status),
-       date_part('epoch', CASE WHEN r.is_final THEN coalesce(done_at, attempted_at)
+       date_part('epoch', CASE WHEN r.is_final THEN coalesce(given_up_at, done_at, attempted_at)
                                WHEN r.is_final IS NULL THEN done_at END),
        coalesce(r.unknowns, d.unknowns), lapses, d.remote_state
 FROM alertd.delivery d LEFT JOIN alertd.event e ON e.key = d.event
 LEFT JOIN alertd.recipient r ON r.delivery = d.id AND r.address ~ '^(user|.1555)'
+LEFT JOIN (SELECT delivery, address, min(at) AS given_up_at FROM recipient_end GROUP BY 1, 2) ended
+       ON (ended.delivery, ended.address) = (r.delivery, r.address) AND r.status = 'unknown'
 WHERE account::integer < {terms.FIRST_MISFIT}"""
 _WAITING = f"""
 SELECT count(*) FROM alertd.delivery d
@@ -88,6 +90,7 @@ class _Trial:
         self.progress = 0.0  # from 0 to 1 and beyond
         self.untidy_since: float | None = None
         site.sql(settings.SCHEMA)
+        site.sql(ENDS)
         site.run("migrate", program=self.old)
         if plan.sabotage:
             site.sql(SABOTAGES[plan.sabotage])

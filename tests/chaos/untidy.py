@@ -23,6 +23,17 @@ SELECT id, rule, email, phone, -1, 0, own
 FROM unnest(%s, %s, %s, %s, %s) a(id, rule, email, phone, own)
 ON CONFLICT DO NOTHING
 """
+# The ledger keeps no time for one address of a list, whose delivery may go on for the others.
+ENDS = "CREATE TABLE recipient_end (delivery text, address text, at timestamptz)"
+_NOTE_ENDS = """
+CREATE OR REPLACE FUNCTION note_end() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    INSERT INTO public.recipient_end VALUES (NEW.delivery, NEW.address, clock_timestamp());
+    RETURN NULL;
+END $$;
+DROP TRIGGER IF EXISTS note_end ON alertd.recipient;
+CREATE TRIGGER note_end AFTER INSERT OR UPDATE ON alertd.recipient FOR EACH ROW
+WHEN (NEW.is_final AND NEW.status = 'unknown') EXECUTE FUNCTION note_end()
+"""
 
 
 class Row(NamedTuple):
@@ -51,6 +62,8 @@ class Untidy:
 
     def run(self, calm: threading.Event) -> None:
         """The misfits come first, and by themselves, as after an import."""
+        if not self._is_plain:
+            self._application.run(_NOTE_ENDS, ())
         self._insert([self._misfit() for _ in range(CROWD)])
         calm.wait(terms.INTERVAL + 1)
         while not calm.wait(TICK):
