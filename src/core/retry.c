@@ -41,9 +41,10 @@ static millis quick_wait(const struct retry_policy *policy, unsigned attempts, d
 static struct next_step plan_retry(const struct retry_policy *policy, struct track_record before,
                                    struct attempt attempt)
 {
-    bool is_disputed = attempt.outcome != OUTCOME_TEMPORARY && attempt.evidence == EVIDENCE_NONE;
+    bool is_disputed = attempt.outcome == OUTCOME_CHANNEL_FAULT ||
+                       (outcome_is_unclear(attempt.outcome) && attempt.evidence == EVIDENCE_NONE);
     /* The pool's probes set the pace, and the time does not count toward give_up_after. */
-    if (attempt.channel_is_down && (is_disputed || attempt.outcome == OUTCOME_CHANNEL_FAULT))
+    if (attempt.channel_is_down && is_disputed)
         return (struct next_step){.status = STATUS_RETRY, .tier = TIER_DISPUTED};
 
     bool is_quick = before.attempts < policy->retries;

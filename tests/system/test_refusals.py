@@ -157,3 +157,21 @@ def test_retries_leave_half_of_the_workers_to_first_tries(site):
     assert len(site.web.requests) <= 8 + 2 + 1
     site.web.script = lambda request: None
     site.web.release()
+
+
+def test_one_that_met_only_the_channels_faults_is_retried_before_those_put_off(site):
+    site.add_many(12)
+    replies = {account: Reply(500) for account in range(1, 11)} | {11: Reply(503)}
+    site.web.script = lambda request: replies.get(int(request.json["to"][-7:]))
+    first = site.start({"rule low_balance": {"channels": "sms"},
+                        "channel sms": {"workers": 1, "retries": 1}})
+    first.wait_for("send", attempt=2, status="retry", count=11)
+    first.stop()
+
+    del replies[11]
+    site.sql("UPDATE alertd.delivery SET next_at = to_timestamp(account::integer)"
+             " WHERE next_at IS NOT NULL")
+    second = site.start()
+    second.wait_for("send", count=11)
+    # One worker's first claim takes two.
+    assert "11" in [line["account"] for line in second.events("send")[:2]]

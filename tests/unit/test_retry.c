@@ -107,10 +107,20 @@ static void a_problem_of_its_own_ages_even_while_the_channel_is_down(void **stat
     assert_true(step.spent == 5 * MINUTE && step.tier == TIER_RETRY);
 }
 
+static void a_fault_of_the_channel_is_never_a_problem_of_its_own(void **state G_GNUC_UNUSED)
+{
+    for (enum evidence evidence = EVIDENCE_NONE; evidence <= EVIDENCE_FRESH; evidence++) {
+        struct attempt fault = {OUTCOME_CHANNEL_FAULT, .evidence = evidence};
+        for (unsigned attempts = 0; attempts < 5; attempts++)
+            assert_int_equal(after(&usual, attempts, fault).tier, TIER_DISPUTED);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quick_retries_double_and_slow_ones_follow),
+        cmocka_unit_test(a_fault_of_the_channel_is_never_a_problem_of_its_own),
         cmocka_unit_test(doubling_stops_at_retry_every),
         cmocka_unit_test(the_provider_can_only_lengthen_a_wait),
         cmocka_unit_test(a_delivery_expires_unless_the_channel_is_down),

@@ -40,7 +40,7 @@ enum status status_from_name(const char *name);
  * The ledger stores these numbers. */
 enum tier {
     TIER_FIRST,
-    TIER_DISPUTED, /* it failed, and nothing has shown yet that the channel works */
+    TIER_DISPUTED, /* its last failure was, or may have been, the fault of the channel */
     TIER_RETRY,    /* it has a problem of its own */
     TIER_COUNT,
 };
