@@ -86,7 +86,7 @@ struct next_step retry_plan(const struct retry_policy *policy, struct track_reco
             .status = STATUS_UNKNOWN,
             .is_quick = true,
             .wait = quick_wait(policy, 0, attempt.chance),
-            .tier = TIER_RETRY,
+            .tier = TIER_DISPUTED,
         };
     case OUTCOME_CHANNEL_FAULT:
     case OUTCOME_UNCLEAR_TEMPORARY:

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from harness.smtp import SmtpServer
-from harness.web import Reply, WebServer
+from harness.web import HANG_UP, Reply, WebServer
 
 
 class Provider:
@@ -159,19 +159,28 @@ def test_retries_leave_half_of_the_workers_to_first_tries(site):
     site.web.release()
 
 
-def test_one_that_met_only_the_channels_faults_is_retried_before_those_put_off(site):
-    site.add_many(12)
-    replies = {account: Reply(500) for account in range(1, 11)} | {11: Reply(503)}
+@pytest.mark.parametrize("mishap", [Reply(401), HANG_UP])
+def test_one_that_may_have_met_the_channels_fault_is_retried_before_those_put_off(site, mishap):
+    site.add_many(11)
+    replies = {account: Reply(500) for account in range(1, 11)} | {11: Reply(401)}
     site.web.script = lambda request: replies.get(int(request.json["to"][-7:]))
-    first = site.start({"rule low_balance": {"channels": "sms"},
-                        "channel sms": {"workers": 1, "retries": 1}})
-    first.wait_for("send", attempt=2, status="retry", count=11)
-    first.stop()
+    daemon = site.start({"rule low_balance": {"channels": "sms", "interval": "1s"},
+                         "channel sms": {"workers": 1, "retries": 0, "on_unknown": "resend",
+                                         "retry_delay": "1h"}})
+    daemon.wait_for("send", count=11)
+    daemon.wait_for("send", account=site.add(), status="sent")
+    daemon.stop()
 
+    def retry_all():
+        """They come due in the order of their accounts. Returns the order in which they go."""
+        site.sql("UPDATE alertd.delivery SET next_at = to_timestamp(account::integer)"
+                 " WHERE next_at IS NOT NULL")
+        daemon = site.start()
+        daemon.wait_for("send", count=11)
+        daemon.stop()
+        return [line["account"] for line in daemon.events("send")]
+
+    replies[11] = mishap
+    retry_all()
     del replies[11]
-    site.sql("UPDATE alertd.delivery SET next_at = to_timestamp(account::integer)"
-             " WHERE next_at IS NOT NULL")
-    second = site.start()
-    second.wait_for("send", count=11)
-    # One worker's first claim takes two.
-    assert "11" in [line["account"] for line in second.events("send")[:2]]
+    assert "11" in retry_all()[:2]  # one worker's first claim takes two

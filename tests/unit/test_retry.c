@@ -113,6 +113,8 @@ static void a_fault_of_the_channel_is_never_a_problem_of_its_own(void **state G_
         struct attempt fault = {OUTCOME_CHANNEL_FAULT, .evidence = evidence};
         for (unsigned attempts = 0; attempts < 5; attempts++)
             assert_int_equal(after(&usual, attempts, fault).tier, TIER_DISPUTED);
+        fault.outcome = OUTCOME_UNKNOWN;
+        assert_int_equal(after(&usual, 1, fault).tier, TIER_DISPUTED);
     }
 }
 
