@@ -98,16 +98,25 @@ const struct target *targets_speaker(const struct targets *targets)
     return speaker;
 }
 
-/* One that was not tried is due at once if it is behind the others, and else waits with them. */
+/* One that was not tried is due at once if it is behind the others, and else waits with them.
+ * A list has the best tier of its addresses, so that a dead one does not hold up a healthy one. */
 static struct next_step soonest_step(const struct targets *targets)
 {
     const struct target *soonest = NULL;
     unsigned round = targets_round(targets);
-    FOR_EACH_TARGET (target, targets)
-        if (!target->step.is_final && target->was_tried && target->record.attempts == round &&
-            (!soonest || target->step.wait < soonest->step.wait))
+    enum tier tier = TIER_RETRY;
+    FOR_EACH_TARGET (target, targets) {
+        if (target->step.is_final || !target->was_tried || target->record.attempts != round)
+            continue;
+        if (!soonest || target->step.wait < soonest->step.wait)
             soonest = target;
-    return soonest ? soonest->step : (struct next_step){.status = STATUS_RETRY, .is_quick = true};
+        tier = MIN(tier, target->step.tier);
+    }
+    if (!soonest)
+        return (struct next_step){.status = STATUS_RETRY, .is_quick = true};
+    struct next_step step = soonest->step;
+    step.tier = tier;
+    return step;
 }
 
 struct next_step targets_step(const struct targets *targets)
