@@ -2,11 +2,11 @@
 
 CREATE FUNCTION load_recipients(ids text[])
 RETURNS TABLE (place bigint, address text, status text, is_final boolean, attempts integer,
-               unknowns integer)
+               unknowns integer, refusals integer)
 LANGUAGE plpgsql :settings AS $$
 BEGIN
     RETURN QUERY
-    SELECT d.place - 1, r.address, r.status, r.is_final, r.attempts, r.unknowns
+    SELECT d.place - 1, r.address, r.status, r.is_final, r.attempts, r.unknowns, r.refusals
     FROM unnest(ids) WITH ORDINALITY d(id, place) JOIN recipient r ON r.delivery = ANY (ARRAY[d.id])
     ORDER BY d.place, r.place;
 END $$;
@@ -14,19 +14,21 @@ END $$;
 -- As in settle(), a claim that has lapsed counts only if it was sent. Safe to repeat.
 CREATE FUNCTION save_recipients(ids text[], fences integer[], addresses text[], places integer[],
                                 statuses text[], finals boolean[], tries integer[],
-                                doubts integer[], replies bytea[], refs bytea[])
+                                doubts integer[], refused integer[], replies bytea[], refs bytea[])
 RETURNS void LANGUAGE plpgsql :settings AS $$
 BEGIN
     INSERT INTO recipient AS r (delivery, address, place, status, is_final, attempts, unknowns,
-                                reply, reference)
-    SELECT s.id, s.address, s.place, s.status, s.is_final, s.attempts, s.unknowns, s.reply, s.ref
-    FROM unnest(ids, fences, addresses, places, statuses, finals, tries, doubts, replies, refs)
-         s(id, fence, address, place, status, is_final, attempts, unknowns, reply, ref)
+                                refusals, reply, reference)
+    SELECT s.id, s.address, s.place, s.status, s.is_final, s.attempts, s.unknowns, s.refusals,
+           s.reply, s.ref
+    FROM unnest(ids, fences, addresses, places, statuses, finals, tries, doubts, refused, replies,
+                refs)
+         s(id, fence, address, place, status, is_final, attempts, unknowns, refusals, reply, ref)
     JOIN delivery d ON d.id = ANY (ARRAY[s.id])
     WHERE d.claimed AND d.fence = s.fence OR s.status = 'sent'
     ON CONFLICT (delivery, address) DO UPDATE
     SET place = excluded.place, status = excluded.status, is_final = excluded.is_final,
-        attempts = excluded.attempts, unknowns = excluded.unknowns,
+        attempts = excluded.attempts, unknowns = excluded.unknowns, refusals = excluded.refusals,
         reply = coalesce(excluded.reply, r.reply),
         reference = coalesce(excluded.reference, r.reference)
     WHERE r.status <> 'sent';

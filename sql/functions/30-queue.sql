@@ -18,10 +18,10 @@ CREATE FUNCTION claim(by_carrier text, of_origin text, queues text[], tiers inte
                       bytes bigint, is_probe boolean, lease_ms bigint, only_id text)
 RETURNS TABLE (id text, fence integer, origin text, channel text, account text, cuts_into text,
                escalated_from text, created_at bigint, due_at bigint, tier smallint,
-               attempts integer, unknowns integer, lapses integer, retrying_ms bigint,
-               failed_at bigint, started boolean, muted boolean, is_sent boolean,
-               is_superseded boolean, has_recipients boolean, has_address_mutes boolean,
-               accepted_at bigint, body bytea, is_own boolean)
+               attempts integer, unknowns integer, refusals integer, lapses integer,
+               retrying_ms bigint, failed_at bigint, started boolean, muted boolean,
+               is_sent boolean, is_superseded boolean, has_recipients boolean,
+               has_address_mutes boolean, accepted_at bigint, body bytea, is_own boolean)
 LANGUAGE plpgsql :settings AS $$
 DECLARE
     locked tid[] := '{}';
@@ -74,7 +74,7 @@ BEGIN
     WHERE d.ctid = ANY (locked)
     RETURNING d.id, d.fence, d.origin, d.channel, d.account, d.cuts_into, d.escalated_from,
               ms(d.created_at), ms(coalesce(d.next_at, d.rest_at)), d.tier, d.attempts,
-              d.unknowns, d.lapses, d.retrying_ms, ms(d.failed_at), d.started,
+              d.unknowns, d.refusals, d.lapses, d.retrying_ms, ms(d.failed_at), d.started,
               (SELECT true FROM mute m WHERE m.account = d.account AND m.channel = d.channel
                AND in_force(m.until)),
               d.status = 'sent', d.cools AND NOT d.holds,

@@ -90,10 +90,10 @@ END $$;
 CREATE FUNCTION settle(by_carrier text, confirm_ms bigint,
                        -- An element for each delivery.
                        ids text[], fences integer[], statuses text[], waits bigint[], ages bigint[],
-                       doubts boolean[], spent bigint[], tiers integer[], awaits boolean[],
-                       failures bigint[], addresses text[], levels text[], replies bytea[],
-                       refs bytea[], refund_days integer[], events bytea[], balances text[],
-                       thresholds text[], sizes integer[],
+                       doubts boolean[], spent bigint[], tiers integer[], refused boolean[],
+                       awaits boolean[], failures bigint[], addresses text[], levels text[],
+                       replies bytea[], refs bytea[], refund_days integer[], events bytea[],
+                       balances text[], thresholds text[], sizes integer[],
                        -- An element for each delivery whose words are kept.
                        worded text[], subjects bytea[], texts bytea[], pages bytea[],
                        -- For note_health(), unless `is_down` is NULL.
@@ -127,6 +127,7 @@ BEGIN
             failed_at = coalesce(d.failed_at, moment(s.failure)),
             attempts = d.attempts + (s.age IS NOT NULL)::integer,
             unknowns = d.unknowns + (s.doubt AND s.age IS NOT NULL)::integer,
+            refusals = d.refusals + s.refused::integer,
             retrying_ms = d.retrying_ms + s.spent,
             attempted_at = coalesce(now() - span(s.age), d.attempted_at),
             carrier = CASE WHEN s.age IS NULL THEN d.carrier ELSE by_carrier END,
@@ -134,11 +135,11 @@ BEGIN
             reply = coalesce(s.reply, d.reply), reference = coalesce(s.ref, d.reference),
             balance = coalesce(s.balance, d.balance), segments = coalesce(s.size, d.segments),
             threshold = coalesce(s.threshold, d.threshold)
-        FROM unnest(ids, fences, statuses, waits, ages, doubts, spent, tiers, awaits, failures,
-                    addresses, levels, replies, refs, refund_days, events, balances, thresholds,
-                    sizes)
-             s(id, fence, status, wait, age, doubt, spent, tier, awaits, failure, address, level,
-               reply, ref, refund_day, event, balance, threshold, size)
+        FROM unnest(ids, fences, statuses, waits, ages, doubts, spent, tiers, refused, awaits,
+                    failures, addresses, levels, replies, refs, refund_days, events, balances,
+                    thresholds, sizes)
+             s(id, fence, status, wait, age, doubt, spent, tier, refused, awaits, failure, address,
+               level, reply, ref, refund_day, event, balance, threshold, size)
         WHERE d.id = ANY (ARRAY[s.id])
           AND (d.claimed AND d.fence = s.fence OR s.status = 'sent' AND d.status <> 'sent')
         RETURNING d.id, d.cools, d.holds, d.status, s.status AS step, s.wait, s.refund_day, s.event

@@ -47,15 +47,17 @@ static struct next_step plan_retry(const struct retry_policy *policy, struct tra
     if (attempt.channel_is_down && is_disputed)
         return (struct next_step){.status = STATUS_RETRY, .tier = TIER_DISPUTED};
 
-    bool is_quick = before.attempts < policy->retries;
-    bool is_refused = attempt.outcome == OUTCOME_UNCLEAR_REFUSAL && !is_quick;
+    /* A refusal becomes final by being repeated, so failures of other kinds do not count. */
+    bool is_refusal = attempt.outcome == OUTCOME_UNCLEAR_REFUSAL;
+    unsigned tries = is_refusal ? before.refusals : before.attempts;
+    bool is_quick = tries < policy->retries;
+    bool is_refused = is_refusal && !is_quick;
     if (is_refused && attempt.evidence == EVIDENCE_FRESH && !attempt.channel_is_down)
         return (struct next_step){.status = STATUS_FAILED, .is_final = true};
     if (before.retrying + attempt.took >= policy->give_up_after)
         return (struct next_step){.status = STATUS_EXPIRED, .is_final = true};
 
-    millis own =
-        is_quick ? quick_wait(policy, before.attempts, attempt.chance) : policy->retry_every;
+    millis own = is_quick ? quick_wait(policy, tries, attempt.chance) : policy->retry_every;
     /* Providers punish a sender who keeps trying a dead address, so these waits double. */
     if (is_refused)
         own = MAX(own, MIN(before.retrying, policy->give_up_after - before.retrying));
@@ -66,6 +68,7 @@ static struct next_step plan_retry(const struct retry_policy *policy, struct tra
         .wait = wait,
         .spent = attempt.took + wait,
         .tier = is_disputed ? TIER_DISPUTED : TIER_RETRY,
+        .is_refusal = is_refusal,
         .awaits_evidence = is_refused,
     };
 }

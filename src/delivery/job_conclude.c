@@ -72,6 +72,7 @@ static void plan_target(const struct job *job, struct target *target, struct att
     target->step = retry_plan(&job->channel->retry, target->record, attempt);
     target->record.attempts++;
     target->record.unknowns += target->outcome == OUTCOME_UNKNOWN;
+    target->record.refusals += target->step.is_refusal;
 }
 
 static void keep_evidence(struct job *job)

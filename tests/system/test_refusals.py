@@ -159,9 +159,34 @@ def test_retries_leave_half_of_the_workers_to_first_tries(site):
     site.web.release()
 
 
-@pytest.mark.parametrize("mishap", [Reply(401), HANG_UP])
-def test_one_that_may_have_met_the_channels_fault_is_retried_before_those_put_off(site, mishap):
-    site.add_many(11)
+@pytest.mark.parametrize("phone", ["+15550000002", "+15550000009, +15550000002"])
+def test_the_channels_faults_use_up_none_of_the_retries_that_a_refusal_gets(site, phone):
+    faults, refusals = [Reply(401)], [Reply(404)] * 3
+
+    def script(request):
+        if request.json["to"].endswith("2"):
+            return faults[0] if faults else refusals.pop() if refusals else None
+        return Reply(404) if request.json["to"].endswith("9") else None
+
+    site.web.script = script
+    site.add(phone=phone)
+    daemon = site.start({"rule low_balance": {"channels": "sms", "interval": "1s"},
+                         "channel sms": {"retry_every": "200ms"}})
+    daemon.wait_for("send", attempt=4)
+    daemon.wait_for("send", account=site.add(phone="+15550000001"), status="sent")
+
+    faults.clear()
+
+    ending = daemon.wait_for("send", account=1, status=re.compile("sent|failed"))
+    assert (ending["status"], refusals) == ("sent", [])
+
+
+@pytest.mark.parametrize("mishap, phone", [(Reply(401), "+15550000011"), (HANG_UP, "+15550000011"),
+                                           (Reply(401), "+15550000001, +15550000011")])
+def test_one_that_may_have_met_the_channels_fault_is_retried_before_those_put_off(site, mishap,
+                                                                                  phone):
+    site.add_many(10)
+    site.add(phone=phone)
     replies = {account: Reply(500) for account in range(1, 11)} | {11: Reply(401)}
     site.web.script = lambda request: replies.get(int(request.json["to"][-7:]))
     daemon = site.start({"rule low_balance": {"channels": "sms", "interval": "1s"},

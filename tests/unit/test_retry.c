@@ -8,7 +8,7 @@ static const struct attempt temporary = {.outcome = OUTCOME_TEMPORARY};
 static struct next_step after(const struct retry_policy *policy, unsigned attempts,
                               struct attempt attempt)
 {
-    return retry_plan(policy, (struct track_record){.attempts = attempts}, attempt);
+    return retry_plan(policy, (struct track_record){attempts, .refusals = attempts}, attempt);
 }
 
 static void quick_retries_double_and_slow_ones_follow(void **state G_GNUC_UNUSED)
@@ -91,8 +91,11 @@ static void an_unclear_refusal_is_final_only_while_others_get_through(void **sta
 
     struct track_record record = {0};
     struct next_step step = {0};
-    for (; !step.is_final; record.attempts++, record.retrying += step.spent)
+    for (; !step.is_final; record.attempts++) {
         step = retry_plan(&usual, record, refused);
+        record.refusals += step.is_refusal;
+        record.retrying += step.spent;
+    }
     assert_int_equal(step.status, STATUS_EXPIRED);
     assert_in_range(record.attempts, 10, 15);
     assert_in_range(record.retrying, DAY, DAY + 5 * MINUTE);
@@ -118,11 +121,22 @@ static void a_fault_of_the_channel_is_never_a_problem_of_its_own(void **state G_
     }
 }
 
+static void only_refusals_make_a_refusal_final(void **state G_GNUC_UNUSED)
+{
+    struct attempt refused = {OUTCOME_UNCLEAR_REFUSAL, .evidence = EVIDENCE_FRESH};
+    struct next_step step = retry_plan(&usual, (struct track_record){.attempts = 9}, refused);
+    assert_true(step.is_quick && step.is_refusal && step.wait == SECOND);
+    assert_false(after(&usual, 0, temporary).is_refusal);
+    refused = (struct attempt){OUTCOME_UNCLEAR_REFUSAL, .channel_is_down = true};
+    assert_false(after(&usual, 0, refused).is_refusal);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quick_retries_double_and_slow_ones_follow),
         cmocka_unit_test(a_fault_of_the_channel_is_never_a_problem_of_its_own),
+        cmocka_unit_test(only_refusals_make_a_refusal_final),
         cmocka_unit_test(doubling_stops_at_retry_every),
         cmocka_unit_test(the_provider_can_only_lengthen_a_wait),
         cmocka_unit_test(a_delivery_expires_unless_the_channel_is_down),

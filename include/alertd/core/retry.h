@@ -52,7 +52,8 @@ enum tier {
 /* The earlier attempts for a delivery, or for one address of it. */
 struct track_record {
     unsigned attempts, unknowns;
-    millis retrying; /* what has counted toward `give_up_after` */
+    unsigned refusals; /* for good but in unclear words, while the channel was not down */
+    millis retrying;   /* what has counted toward `give_up_after` */
 };
 
 bool outcome_is_unclear(enum outcome outcome);
@@ -80,6 +81,7 @@ struct next_step {
     millis wait;
     millis spent;         /* to add to `retrying` */
     enum tier tier;       /* TIER_FIRST leaves it in the tier that it came from */
+    bool is_refusal;      /* to add to `refusals` */
     bool awaits_evidence; /* the channel's next acceptance cuts the wait short */
 };
 

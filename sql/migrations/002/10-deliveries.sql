@@ -4,6 +4,7 @@ ALTER TABLE delivery
     -- 0 for a first try; 1 for a retry whose failure may be the channel's; 2 for any other retry.
     ADD COLUMN tier smallint NOT NULL DEFAULT 0,
     ADD COLUMN failed_at timestamptz,         -- the end of its first attempt that failed
+    ADD COLUMN refusals integer NOT NULL DEFAULT 0, -- for good, but in unclear words
     -- It was refused in unclear words, and is tried again once the channel accepts another.
     ADD COLUMN awaits_evidence boolean NOT NULL DEFAULT false,
     -- The next try for the rest of a list, once one address has made the delivery `sent`. It is
@@ -19,6 +20,7 @@ CREATE TABLE recipient (
     is_final boolean NOT NULL,
     attempts integer NOT NULL,
     unknowns integer NOT NULL,
+    refusals integer NOT NULL DEFAULT 0,
     reply bytea,
     reference bytea,
     PRIMARY KEY (delivery, address)

@@ -23,6 +23,7 @@ bool ledger_load_recipients(struct ledger *ledger, const struct claim *const *cl
             .is_final = row_flag(row, "is_final"),
             .record.attempts = (unsigned)row_number(row, "attempts"),
             .record.unknowns = (unsigned)row_number(row, "unknowns"),
+            .record.refusals = (unsigned)row_number(row, "refusals"),
         };
         found(context, (size_t)row_number(row, "place"), &state);
     }
@@ -43,6 +44,7 @@ bool ledger_save_recipients(struct ledger *ledger, const struct recipient_state 
     struct list *finals = params_list(params);
     struct list *attempts = params_list(params);
     struct list *unknowns = params_list(params);
+    struct list *refusals = params_list(params);
     struct list *replies = params_list(params);
     struct list *references = params_list(params);
     for (const struct recipient_state *it = states; it < states + count; it++) {
@@ -54,6 +56,7 @@ bool ledger_save_recipients(struct ledger *ledger, const struct recipient_state 
         list_flag(finals, it->is_final);
         list_number(attempts, it->record.attempts);
         list_number(unknowns, it->record.unknowns);
+        list_number(refusals, it->record.refusals);
         list_bytes(replies, it->reply);
         list_bytes(references, it->reference);
     }

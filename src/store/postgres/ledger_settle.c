@@ -22,6 +22,7 @@ static void add_settlements(struct params *params, struct settlement *const *set
     struct list *doubts = params_list(params);
     struct list *spent = params_list(params);
     struct list *tiers = params_list(params);
+    struct list *refusals = params_list(params);
     struct list *awaits = params_list(params);
     struct list *failures = params_list(params);
     struct list *addresses = params_list(params);
@@ -46,6 +47,7 @@ static void add_settlements(struct params *params, struct settlement *const *set
         list_flag(doubts, it->is_in_doubt);
         list_number(spent, it->step.spent);
         list_number_if(tiers, it->step.tier != TIER_FIRST, it->step.tier);
+        list_flag(refusals, it->step.is_refusal);
         list_flag(awaits, it->step.awaits_evidence);
         list_number_if(failures, it->failed_at != 0, it->failed_at);
         list_text(addresses, it->address);
