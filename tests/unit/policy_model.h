@@ -19,7 +19,7 @@ struct model {
 
     bool is_waiting;
     const struct memory *cuts_into;
-    unsigned attempts, unknowns;
+    unsigned attempts, unknowns, refusals;
     millis retrying;
 };
 
@@ -96,7 +96,7 @@ static inline bool model_scan(struct model *model, const struct world *world)
         if (!alert->refused_by)
             break;
     }
-    model->attempts = model->unknowns = 0;
+    model->attempts = model->unknowns = model->refusals = 0;
     model->retrying = 0;
     return model->is_waiting = true;
 }
@@ -128,7 +128,9 @@ static inline struct turn model_retry(struct model *model, const struct world *w
         (attempt.outcome != OUTCOME_CHANNEL_FAULT && attempt.evidence != EVIDENCE_NONE);
     if (attempt.channel_is_down && !is_own_problem)
         return (struct turn){.status = STATUS_RETRY};
-    bool is_refused = attempt.outcome == OUTCOME_UNCLEAR_REFUSAL && model->attempts > retry.retries;
+    bool is_refusal = attempt.outcome == OUTCOME_UNCLEAR_REFUSAL;
+    unsigned tries = is_refusal ? ++model->refusals : model->attempts;
+    bool is_refused = is_refusal && tries > retry.retries;
     if (is_refused && attempt.evidence == EVIDENCE_FRESH && !attempt.channel_is_down)
         return model_end(model, world, STATUS_FAILED);
     millis so_far = model->retrying;
@@ -137,9 +139,9 @@ static inline struct turn model_retry(struct model *model, const struct world *w
         return model_end(model, world, STATUS_EXPIRED);
 
     millis wait = retry.retry_delay;
-    for (unsigned i = 1; i < model->attempts && wait < retry.retry_every; i++)
+    for (unsigned i = 1; i < tries && wait < retry.retry_every; i++)
         wait *= 2;
-    if (model->attempts > retry.retries || wait > retry.retry_every)
+    if (tries > retry.retries || wait > retry.retry_every)
         wait = retry.retry_every;
     if (is_refused)
         wait = MAX(wait, so_far <= retry.give_up_after / 2 ? so_far : retry.give_up_after - so_far);

@@ -88,6 +88,7 @@ static struct turn daemon_attempt(struct daemon *daemon, const struct world *wor
     struct next_step step = retry_plan(&world->retry, daemon->record, world->provider);
     daemon->record.attempts++;
     daemon->record.unknowns += step.status == STATUS_UNKNOWN;
+    daemon->record.refusals += step.is_refusal;
     daemon->record.retrying += step.spent;
     standing->is_waiting = !step.is_final;
     standing->is_muted = world->provider.outcome == OUTCOME_UNSUBSCRIBED;
