@@ -73,7 +73,8 @@ static bool check_accounts(struct runtime *runtime, const struct rule *rule, GPt
 
 static GArray *set_of_ids(struct spool *rows, GError **error)
 {
-    g_autoptr(GArray) set = g_array_new(false, false, sizeof(int64_t));
+    g_autoptr(GArray) set =
+        g_array_sized_new(false, false, sizeof(int64_t), (guint)spool_count(rows));
     const GPtrArray *page;
     while ((page = spool_read(rows, error)) && page->len > 0) {
         for (guint i = 0; i < page->len; i++) {
@@ -97,8 +98,10 @@ static bool sort_holder(void *context, const char *account, const char *channel,
     struct sweep *sweep = context;
     GPtrArray *ids = sweep->ids;
     if (fingerprints_find(sweep->due, fingerprint_of(account, NULL), NULL)) {
-        int64_t cooldown = fingerprint_of(channel, account, NULL);
-        g_array_append_val(sweep->unbroken, cooldown);
+        if (sweep->rule->policy.rearm.amount) {
+            int64_t cooldown = fingerprint_of(channel, account, NULL);
+            g_array_append_val(sweep->unbroken, cooldown);
+        }
         return true;
     }
     if (ids->len > 0 && g_str_equal(ids->pdata[ids->len - 1], account))

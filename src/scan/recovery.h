@@ -8,7 +8,8 @@
 bool recovery_is_urgent(const struct runtime *runtime, const struct rule *rule);
 
 /* Looks at every account that holds one of the rule's cooldowns and is not among `due`. Returns the
- * set of the cooldowns that `due` hold with no rearm, by fingerprint_of(channel, account). */
+ * set of the cooldowns that `due` hold and that are not rearmed, by fingerprint_of(channel,
+ * account). Only `rearm` needs it, so without that it is empty. */
 GArray *recovery_sweep(struct runtime *runtime, const struct rule *rule, struct spool *due,
                        GError **error);
 /* Looks at the healthy ones among these rows. */
