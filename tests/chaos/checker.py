@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Iterator
 
 from . import terms
+from .giving_up import is_final_unknown, looked_dead, resends
 from .history import Answer, Arrival, Entry, History, Move, Trouble
 
 COUNTS = ("missed", "cooldowns", "stale", "repeats", "delayed")
@@ -35,15 +36,6 @@ def check(history: History, promptness: float = terms.PROMPTNESS) -> dict[str, C
     counts = (checker.missed(), checker.cooldowns(), checker.stale(), checker.repeats(),
               checker.delayed(promptness))
     return dict(zip(COUNTS, counts))
-
-
-def _resends(channel: str) -> bool:
-    return terms.CHANNELS[channel].on_unknown == "resend"
-
-
-def _was_given_up(entry: Entry) -> bool:
-    return (entry.status == "unknown" and entry.done_at is not None
-            and entry.unknowns > _resends(entry.channel))
 
 
 class _ClearTimes:
@@ -80,6 +72,10 @@ class _Checker:
             if arrival.answer != Answer.POSTPONED:
                 self.answers[arrival.delivery].append(arrival)
 
+        self.given_up = {id: entry for id, entry in history.ledger.items()
+                         if is_final_unknown(entry)
+                         or id not in self.answers and looked_dead(history, entry)}
+
         # By account, the first that said so.
         self.bounces = {report.account: report for report in reversed(history.reports)
                         if report.status == "failed"}
@@ -98,16 +94,16 @@ class _Checker:
         for id, entry in self.history.ledger.items():
             count.chances["deliveries"] += 1
             answers = {arrival.answer for arrival in self.answers.get(id, ())}
-            if _was_given_up(entry) and not answers:
-                count.allowed["never arrived, and final as unknown"] += 1
-            if (entry.status == "sent" and Answer.ACCEPTED not in answers
-                    or entry.status == "failed" and Answer.REFUSED not in answers):
+            if id in self.given_up and not answers:
+                count.allowed[f"never arrived, and final as {entry.status}"] += 1
+            elif (entry.status == "sent" and Answer.ACCEPTED not in answers
+                  or entry.status == "failed" and Answer.REFUSED not in answers):
                 count.violations.append(Violation(
                     f"{entry.status} by the ledger, but by no receiver", entry.account, (id,)))
         return count
 
     def _missed_alerts(self, count: Count) -> None:
-        alerts = [(entry, 0.0) for entry in self.history.ledger.values() if _was_given_up(entry)]
+        alerts = [(entry, 0.0) for entry in self.given_up.values()]
         alerts += [(self.entry(last), last.time) for *_, last in self.answers.values()]
         latest: dict[tuple[int, str], float] = defaultdict(lambda: -math.inf)
         for entry, arrived_at in alerts:
@@ -140,9 +136,8 @@ class _Checker:
                                                   report.account, (report.delivery,)))
 
     def _lost_events(self, count: Count) -> None:
-        entries = self.history.ledger.values()
-        recorded = {entry.event for entry in entries}
-        handled = {(entry.event, entry.channel) for entry in entries if _was_given_up(entry)}
+        recorded = {entry.event for entry in self.history.ledger.values()}
+        handled = {(entry.event, entry.channel) for entry in self.given_up.values()}
         handled |= {(first.event, first.channel) for first, *_ in self.answers.values()}
         for event in sorted(self.history.events):
             if event in self.history.wiped_events and event not in recorded:
@@ -194,7 +189,7 @@ class _Checker:
         """Under `resend` an attempt in doubt counts as not made, so a top-up cancels the rest."""
         first, last = (self.places.get((it.account, it.balance), 0) for it in (earlier, later))
         entry = self.entry(earlier)
-        return (_resends(earlier.channel)
+        return (resends(earlier.channel)
                 and (entry.lapses > 0 or entry.unknowns > 0 and entry.status == "cancelled")
                 and not all(move.is_due for move in self.moves[earlier.account][first:last]))
 
@@ -272,7 +267,7 @@ class _Checker:
     @staticmethod
     def _unowned(entry: Entry, accepted: list[Arrival]) -> str | None:
         # One send may go unrecorded with the first lapse; after it each one is marked beforehand.
-        most = 2 + min(entry.lapses, 1) if _resends(entry.channel) else 1
+        most = 2 + min(entry.lapses, 1) if resends(entry.channel) else 1
         if len(accepted) > min(most, entry.doubts + (entry.status == "sent")):
             return (f"accepted {len(accepted)} times, but {entry.status} with "
                     f"{entry.unknowns} unknowns and {entry.lapses} lapses")
@@ -286,8 +281,7 @@ class _Checker:
         count.chances.update({f"misfits, {kind}": number
                               for kind, number in self.history.misfits.items()})
         ends = [(self.entry(first), first.time) for first, *_ in self.answers.values()]
-        ends += [(entry, entry.done_at or 0) for entry in self.history.ledger.values()
-                 if _was_given_up(entry)]
+        ends += [(entry, entry.done_at or 0) for entry in self.given_up.values()]
         ended_at = {(entry.account, entry.channel): time
                     for entry, time in sorted(ends, key=lambda end: -end[1])}
         clear = {channel: _ClearTimes(self.history.troubles, channel)

@@ -42,6 +42,15 @@ class Arrival:
 
 
 @dataclass(slots=True)
+class Denial:
+    """An outage that refused a healthy address, for good and in unclear words."""
+
+    time: float
+    receiver: str
+    account: int
+
+
+@dataclass(slots=True)
 class Entry:
     """What the ledger says of a delivery at the end."""
 
@@ -92,6 +101,7 @@ class History:
     events: set[int] = field(default_factory=set)  # those that Redis took
     wiped_events: set[int] = field(default_factory=set)  # those in Redis at a wipe
     arrivals: list[Arrival] = field(default_factory=list)
+    denials: list[Denial] = field(default_factory=list)
     freezes: list[Freeze] = field(default_factory=list)
     troubles: list[Trouble] = field(default_factory=list)
     reports: list[Report] = field(default_factory=list)

@@ -13,7 +13,7 @@ from harness import smtp, web
 from harness.certificates import Certificate
 
 from . import terms
-from .history import Answer, Arrival, History
+from .history import Answer, Arrival, Denial, History
 
 LOGIN = {"alerts": "secret"}
 # A provider's time to answer, which keeps some sends in flight at any moment.
@@ -80,6 +80,10 @@ def _stall() -> None:
     time.sleep(terms.TIMEOUT * 1.5)
 
 
+def _account(mailbox: str) -> int:
+    return int(mailbox.removeprefix("user").partition("@")[0])
+
+
 class MailServer(Receiver):
     REPLIES = {
         "postpone": "451 4.3.0 try later",
@@ -112,10 +116,14 @@ class MailServer(Receiver):
                 _stall()
             return self.MISFIT_REPLIES[kind]
         manner = self._manner_at(step)
+        is_healthy = step in ("rcpt", "data", "dot") and session.recipient.startswith("user")
+        if manner == "deny" and is_healthy:
+            denial = Denial(time.time(), self.name, _account(session.recipient))
+            self._history.denials.append(denial)
         if step == "dot" and (message := session.message):
             answer = {None: Answer.ACCEPTED, "refuse": Answer.REFUSED}.get(manner, Answer.POSTPONED)
-            account = int(message.recipient.removeprefix("user").partition("@")[0])
-            self._note(message.time, answer, message.delivery, account, message.raw)
+            self._note(message.time, answer, message.delivery, _account(message.recipient),
+                       message.raw)
         if manner == "stall":
             _stall()
             manner = "hang up"

@@ -36,7 +36,7 @@ def _channel(name: str, url: str, daemon: str, ca_file: Path) -> dict[str, objec
     }
     return {"type": channel.type, "url": url, "on_unknown": channel.on_unknown,
             "fallback": channel.fallback, "timeout": f"{terms.TIMEOUT}s", "retry_delay": "200ms",
-            "retry_every": "2s", **by_type[channel.type]}
+            "retries": terms.RETRIES, "retry_every": "2s", **by_type[channel.type]}
 
 
 def _rule(name: str) -> dict[str, object]:

@@ -7,6 +7,7 @@ MOST_WORKERS = 6
 INTERVAL = 1
 TIMEOUT = 1
 LEASE = TIMEOUT + 12
+RETRIES = 3
 FRESHNESS = 5
 PROMPTNESS = INTERVAL + 5  # from a drop to the first attempt, while all is well
 

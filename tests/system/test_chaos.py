@@ -9,8 +9,8 @@ sys.path.append(str(Path(__file__).parents[1]))
 
 from chaos import terms  # noqa: E402
 from chaos.checker import check  # noqa: E402
-from chaos.history import Answer, Arrival, Entry, Freeze, History, Move  # noqa: E402
-from chaos.history import Report, Trouble  # noqa: E402
+from chaos.history import Answer, Arrival, Denial, Entry, Freeze, History  # noqa: E402
+from chaos.history import Move, Report, Trouble  # noqa: E402
 from chaos.report import report  # noqa: E402
 from chaos.sabotage import SABOTAGES  # noqa: E402
 from chaos.trial import Plan, run  # noqa: E402
@@ -100,6 +100,23 @@ def violations(count, arrivals, ledger, moves=((0, -1),), rule="often", **histor
 def test_only_a_final_unknown_stands_in_for_an_alert(email, settled_at, expected):
     ledger = {"a": email, "b": entry("unknown", channel="sms", unknowns=1)}
     assert violations("missed", [], ledger, settled_at=settled_at) == expected
+
+
+@pytest.mark.parametrize("denied_at, accepted, expected", [
+    ([5, 6, 7, 10], [(8, 2)], 0),
+    ([6, 7, 10], [(8, 2)], 2),  # owed, and failed by the ledger's word alone
+    ([5, 6, 7, 11], [(6.5, 2)], 2),
+    ([5, 6, 7, 10], [(4, 2), (10.5, 2)], 2),  # one outage
+    ([5, 6, 7, 10], [(8, 1), (9, 2)], 2),  # the first three were another alert's
+])
+def test_only_two_outages_make_a_healthy_address_look_dead(denied_at, accepted, expected):
+    ledger = {"a": entry("failed"), "b": entry("unknown", channel="sms", unknowns=1)}
+    arrivals = [Arrival(time, Answer.ACCEPTED, "email", "email", "d1", f"at {time}", account, -1)
+                for time, account in accepted]
+    history = History([Move("often", 1, -1), Move("often", 2, -1), Move("often", 2, 1)],
+                      arrivals=arrivals, ledger=ledger, settled_at=14,
+                      denials=[Denial(time, "email", 1) for time in denied_at])
+    assert len(check(history)["missed"].violations) == expected
 
 
 @pytest.mark.parametrize("wiped, ledger, expected", [
