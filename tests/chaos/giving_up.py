@@ -26,6 +26,7 @@ def looked_dead(history: History, entry: Entry) -> bool:
     if len(denials) <= terms.RETRIES:
         return False
     first, last = denials[-1 - terms.RETRIES], denials[-1]
-    accepted = {it.account for it in history.arrivals if first < it.time < last
-                and it.receiver == entry.channel and it.answer == Answer.ACCEPTED}
-    return bool(accepted) and entry.account not in accepted
+    accepted = [it for it in history.arrivals if first < it.time < max(last, entry.done_at)
+                and it.channel == entry.channel and it.answer == Answer.ACCEPTED]
+    return (any(it.time < last and it.receiver == entry.channel for it in accepted)
+            and all(it.account != entry.account for it in accepted))

@@ -97,7 +97,7 @@ def violations(count, arrivals, ledger, moves=((0, -1),), rule="often", **histor
     (entry("cancelled"), 14, 1),
     (entry("unknown", unknowns=2), 15.1, 2),
 ])
-def test_only_a_final_unknown_stands_in_for_an_alert(email, settled_at, expected):
+def test_an_unknown_stands_in_for_an_alert_only_when_final(email, settled_at, expected):
     ledger = {"a": email, "b": entry("unknown", channel="sms", unknowns=1)}
     assert violations("missed", [], ledger, settled_at=settled_at) == expected
 
@@ -108,6 +108,7 @@ def test_only_a_final_unknown_stands_in_for_an_alert(email, settled_at, expected
     ([5, 6, 7, 11], [(6.5, 2)], 2),
     ([5, 6, 7, 10], [(4, 2), (10.5, 2)], 2),  # one outage
     ([5, 6, 7, 10], [(8, 1), (9, 2)], 2),  # the first three were another alert's
+    ([1, 2, 3, 5], [(4, 2), (8, 1)], 2),  # all four were
 ])
 def test_only_two_outages_make_a_healthy_address_look_dead(denied_at, accepted, expected):
     ledger = {"a": entry("failed"), "b": entry("unknown", channel="sms", unknowns=1)}
