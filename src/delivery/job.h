@@ -2,7 +2,7 @@
  * `emit --wait` only decide when. A job belongs to one thread at a time. */
 #pragma once
 
-#include "alertd/delivery/express.h"
+#include "alertd/delivery/origin.h"
 #include "alertd/delivery/pacing.h"
 #include "alertd/delivery/runtime.h"
 #include "alertd/message/event.h"
@@ -66,13 +66,6 @@ struct claim_request {
 /* Claims deliveries of one origin and prepares them. Each job comes back either concluded or
  * ready to send. The array does not own them. */
 GPtrArray *jobs_claim(struct runtime *runtime, struct claim_request *request, GError **error);
-
-/* The same for alerts that were recorded as claimed. */
-GPtrArray *jobs_of_express(struct runtime *runtime, const struct claim_request *request,
-                           const struct express *express, const struct express_alert *alerts,
-                           size_t count);
-/* How long a claim lasts. */
-millis job_lease(const struct channel *carrier);
 
 /* job_prepare.c */
 

@@ -1,5 +1,5 @@
-/* From the ledger to a job with its row. The row is read here, unless a scan has just read it, so
- * that nobody is told something stale. */
+/* From the ledger to a job with its row. The row is read again here, so that nobody is told
+ * something stale. */
 #include "job.h"
 
 #include "alertd/core/address.h"
@@ -128,15 +128,10 @@ static int by_id(const void *left, const void *right)
     return strcmp(((const struct claim *)left)->id.text, ((const struct claim *)right)->id.text);
 }
 
-millis job_lease(const struct channel *carrier)
-{
-    return carrier->timeout + LEASE_MARGIN;
-}
-
 GPtrArray *jobs_claim(struct runtime *runtime, struct claim_request *request, GError **error)
 {
     request->scope.carrier = request->carrier->ledger_name;
-    request->limits.lease = job_lease(request->carrier) + 2 * request->read_takes;
+    request->limits.lease = request->carrier->timeout + LEASE_MARGIN + 2 * request->read_takes;
     request->read_failed = false;
     instant lease_ends = clock_now() + request->limits.lease;
     g_autoptr(GArray) claims =
@@ -157,33 +152,5 @@ GPtrArray *jobs_claim(struct runtime *runtime, struct claim_request *request, GE
     read_rows(request, screened);
     g_autoptr(GPtrArray) read = unconcluded(screened);
     jobs_prepare(read);
-    return jobs;
-}
-
-GPtrArray *jobs_of_express(struct runtime *runtime, const struct claim_request *request,
-                           const struct express *express, const struct express_alert *alerts,
-                           size_t count)
-{
-    GPtrArray *jobs = g_ptr_array_sized_new((guint)count);
-    wall_time now = ledger_now(runtime->ledger);
-    for (const struct express_alert *alert = alerts; alert < alerts + count; alert++) {
-        struct claim claim = {
-            .fence = 1,
-            .origin = g_strdup(request->origin->name),
-            .channel = g_strdup(request->carrier->ledger_name),
-            .account = g_strdup(account_id(alert->account)),
-            .cuts_into = g_strdup(alert->cuts_into),
-            .escalated_from = g_strdup(alert->escalated_from),
-            .created_at = now,
-            .due_at = now,
-            /* The scan has seen only that not every address is muted. */
-            .has_address_mutes = alert->address && strstr(alert->address, ADDRESS_SEPARATOR),
-        };
-        g_strlcpy(claim.id.text, alert->id, sizeof claim.id.text);
-        struct job *job = job_new(runtime, request, &claim, express->lease_ends);
-        take_row(job, alert->account, express->read_at);
-        g_ptr_array_add(jobs, job);
-    }
-    jobs_prepare(jobs);
     return jobs;
 }

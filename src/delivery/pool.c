@@ -28,7 +28,6 @@ struct pool *pool_new(struct runtime *runtime, const struct channel *channel, GE
     condition_init(&pool->to_feeders);
     condition_init(&pool->to_workers);
     condition_init(&pool->to_settler);
-    condition_init(&pool->to_scans);
     condition_init(&pool->settled);
     pool->feeders = g_ptr_array_new_with_free_func(feeder_free);
     pool->first_tries.send_takes = pool->retries.send_takes = FIRST_GUESS;
@@ -85,7 +84,6 @@ void pool_free(struct pool *pool)
     pthread_cond_destroy(&pool->to_feeders);
     pthread_cond_destroy(&pool->to_workers);
     pthread_cond_destroy(&pool->to_settler);
-    pthread_cond_destroy(&pool->to_scans);
     pthread_cond_destroy(&pool->settled);
     pthread_mutex_destroy(&pool->lock);
     g_free(pool->workers);

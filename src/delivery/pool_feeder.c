@@ -205,7 +205,6 @@ void *pool_run_feeder(void *argument)
         feed(feeder, &request, turn_tiers(&feeder->turn, tiers, now), &bookmark);
         feeder->turn.is_claiming = false;
         pthread_cond_broadcast(&pool->to_feeders);
-        pthread_cond_broadcast(&pool->to_scans);
         if (pool->runtime->is_once)
             latch_set(pool->runtime->progress);
     }

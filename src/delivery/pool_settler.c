@@ -139,7 +139,6 @@ void *pool_run_settler(void *argument)
         pool->is_settling = pool->cannot_settle = false;
         pool->settled_batches++;
         pthread_cond_broadcast(&pool->settled);
-        pthread_cond_broadcast(&pool->to_scans);
         pool_call_feeder(pool);
     }
     pthread_mutex_unlock(&pool->lock);

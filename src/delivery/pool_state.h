@@ -40,7 +40,7 @@ struct pool {
     _Atomic instant handover_until;
 
     pthread_mutex_t lock; /* guards the rest, and the feeders' fields but for `origin` */
-    pthread_cond_t to_feeders, to_workers, to_settler, to_scans, settled;
+    pthread_cond_t to_feeders, to_workers, to_settler, settled;
     bool is_running; /* from its start until its feeders have left */
 
     GPtrArray *feeders; /* each is made when its origin first has work */

@@ -33,7 +33,6 @@ static struct review review_of(struct runtime *runtime, const struct rule *rule,
     return (struct review){.runtime = runtime,
                            .rule = rule,
                            .began = clock_now(),
-                           .express = {rule, .read_at = clock_now()},
                            .judge = judge_new(rule, runtime->source, runtime->ledger, gate)};
 }
 

@@ -1,7 +1,6 @@
 /* One pass over a review's rows. For the thread that runs the review. */
 #pragma once
 
-#include "alertd/delivery/express.h"
 #include "alertd/scan/judge.h"
 #include "review_log.h"
 #include "skips.h"
@@ -15,7 +14,6 @@ struct review {
     struct spool *spool;
     struct skips *skips; /* NULL unless all accounts are reviewed */
     GArray *unbroken;    /* from recovery_sweep(), once that has run */
-    struct express express;
     struct review_log log;
 
     /* Of the last pass. */

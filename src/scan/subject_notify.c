@@ -46,11 +46,10 @@ static struct new_alert alert_for(const struct subject *subject, const struct ob
     };
 }
 
-static bool record(struct subject *subject, struct new_alert *alerts, size_t count, millis lease,
-                   GError **error)
+static bool record(struct subject *subject, struct new_alert *alerts, size_t count, GError **error)
 {
     return ledger_record_alerts(subject->ledger, subject->rule->ledger_name,
-                                subject->channel->ledger_name, alerts, count, lease, error);
+                                subject->channel->ledger_name, alerts, count, 0, error);
 }
 
 /* Recoveries and resets are marked on a delivery, so an alert sent by other means needs one too.
@@ -65,7 +64,7 @@ static bool import_alerts(struct subject *subject, GError **error)
         alerts[i].imported_at =
             MIN(observer->account->last_alerted_at, ledger_now(subject->ledger));
     }
-    bool is_done = record(subject, alerts, alerted->len, 0, error);
+    bool is_done = record(subject, alerts, alerted->len, error);
     g_free(alerts);
     return is_done;
 }
@@ -95,7 +94,7 @@ static void take_keys(struct subject *subject, GPtrArray *owed, struct new_alert
     g_ptr_array_set_size(owed, kept);
 }
 
-bool subject_notify(struct subject *subject, millis lease, GError **error)
+bool subject_notify(struct subject *subject, GError **error)
 {
     restore_keys(subject);
     if (!import_alerts(subject, error))
@@ -106,7 +105,7 @@ bool subject_notify(struct subject *subject, millis lease, GError **error)
 
     struct new_alert *alerts = g_new(struct new_alert, owed->len);
     take_keys(subject, owed, alerts);
-    bool is_done = record(subject, alerts, owed->len, lease, error);
+    bool is_done = record(subject, alerts, owed->len, error);
     /* Another daemon was first. The key stays pending, which sends every reader to the ledger. */
     for (guint i = 0; i < owed->len; i++)
         if (!alerts[i].is_recorded)

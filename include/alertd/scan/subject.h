@@ -65,5 +65,5 @@ bool subject_assess(struct subject *subject, GError **error);
 
 /* After subject_assess(): takes the keys and records a delivery for each observer that is owed
  * one, and restores missing keys. Those left with VERDICT_SEND are now in the queue, under the id
- * in their key; with a `lease`, as claimed by the caller. */
-bool subject_notify(struct subject *subject, millis lease, GError **error);
+ * in their key. */
+bool subject_notify(struct subject *subject, GError **error);
