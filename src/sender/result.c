@@ -14,6 +14,7 @@ enum outcome result_set(struct send_result *result, enum outcome outcome, const 
     g_utf8_validate(result->reply, -1, &whole_until);
     result->reply[whole_until - result->reply] = '\0';
     result->key = key;
+    result->is_dead_address = false;
     bool is_unclear = outcome_is_unclear(outcome);
     result->likely = is_unclear ? OUTCOME_CHANNEL_FAULT : outcome;
     return outcome;

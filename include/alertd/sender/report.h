@@ -20,9 +20,10 @@ enum report_kind {
     REPORT_COMPLAINT,
     REPORT_UNSUBSCRIBED,
 
-    /* Replies, which name only the phone that they came from. */
+    /* Replies, which name only the address that they came from. */
     REPORT_STOP,
-    REPORT_START,
+    REPORT_START, /* also a mail service's word that a reader has subscribed again */
+    REPORT_REPLY, /* any other text */
 };
 
 /* For the log, the metrics and the ledger; NULL for REPORT_NONE. */
@@ -36,9 +37,15 @@ struct report {
     const char *delivery;  /* our id for the message */
     const char *reference; /* the provider's id for it, or for a reply */
     const char *address;   /* as the provider spells it; a reply's is clean */
-    const char *alias;     /* another address of the same reader, where mail was forwarded */
+    /* Another address that may be ours: the one from which mail was forwarded, or the second
+     * reading of a reply's number, where that may be national or international. */
+    const char *alias;
     const char *detail;
     wall_time made_at; /* of a reply, by the provider's clock; or 0 */
+    const char *text;  /* of a reply, as it was written */
+    /* REPORT_FAILED: it clearly says that the address does not exist or takes no messages. A full
+     * mailbox, a spam block or a fault of our own number does not. */
+    bool is_dead_address;
 };
 
 /* What one request or one mail holds. Owns all of its text. */

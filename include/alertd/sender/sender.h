@@ -29,9 +29,13 @@ struct send_result {
     const char *key;     /* static: the config key most likely at fault, or NULL */
     /* The outcome; but for an unclear one, the best guess where no other delivery can tell. */
     enum outcome likely;
+    /* OUTCOME_REFUSED: the reply clearly says that the address is dead, and is not about the text,
+     * its size, a full mailbox or a policy. */
+    bool is_dead_address;
 };
 
-/* Writes the reply, cut at a character boundary, and the key. Returns `outcome`. */
+/* Writes the reply, cut at a character boundary, and the key, and clears `is_dead_address`.
+ * Returns `outcome`. */
 enum outcome result_set(struct send_result *result, enum outcome outcome, const char *key,
                         const char *format, ...) G_GNUC_PRINTF(4, 5);
 
@@ -53,7 +57,8 @@ const char *remote_state_name(enum remote_state state);
 
 struct remote_answer {
     enum remote_state state;
-    char detail[256]; /* in the remote side's own words */
+    char detail[256];     /* in the remote side's own words */
+    bool is_dead_address; /* REMOTE_FAILED: as in struct report */
 };
 
 /* What a channel's workers share. Safe on any thread; borrows the config. */

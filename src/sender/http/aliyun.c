@@ -166,7 +166,7 @@ static bool ask(void *opened, const struct inquiry *inquiry, struct deadline dea
     if (!inquiry->to)
         return error_set(error, ERROR_INVALID, "this delivery has no number to ask about");
     g_autofree char *number = number_of(inquiry->to);
-    *answer = (struct remote_answer){REMOTE_NOT_FOUND, "no record"};
+    *answer = (struct remote_answer){REMOTE_NOT_FOUND, .detail = "no record"};
 
     wall_time local = inquiry->attempted_at + CHINA_OFFSET;
     for (int64_t day = (local - TIME_MARGIN) / DAY; day <= (local + TIME_MARGIN) / DAY; day++) {

@@ -5,6 +5,7 @@
 #define ID_MAX 128
 #define ADDRESS_MAX 320
 #define DETAIL_MAX 255
+#define TEXT_MAX 2000
 
 static const char *const kind_names[] = {
     [REPORT_NOT_FOUND] = "not_found",
@@ -16,6 +17,7 @@ static const char *const kind_names[] = {
     [REPORT_UNSUBSCRIBED] = "unsubscribed",
     [REPORT_STOP] = "stop",
     [REPORT_START] = "start",
+    [REPORT_REPLY] = "reply",
 };
 
 const char *report_kind_name(enum report_kind kind)
@@ -81,6 +83,8 @@ void reports_add(struct reports *reports, struct report report)
     report.address = reports_keep(reports, report.address, ADDRESS_MAX);
     report.alias = reports_keep(reports, report.alias, ADDRESS_MAX);
     report.detail = reports_keep(reports, report.detail, DETAIL_MAX);
+    report.text = reports_keep(reports, report.text, TEXT_MAX);
+    report.is_dead_address &= report.kind == REPORT_FAILED;
     g_array_append_val(reports->list, report);
 }
 
