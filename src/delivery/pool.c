@@ -1,142 +1,55 @@
-/* A pool's life cycle, and how it learns of work. */
-#include "pool_state.h"
+#include "alertd/delivery/pool.h"
 
-#include "alertd/base/thread.h"
+#include "alertd/base/crew.h"
+#include "circuit.h"
+#include "feeders.h"
+#include "workload.h"
 
-/* What a send is taken to last until some have been timed. */
-#define FIRST_GUESS 250.0
 /* A single run does not wait out a longer Retry-After. */
 #define LONGEST_SINGLE_PAUSE MINUTE
 
-static void feeder_free(void *feeder)
+struct pool {
+    struct runtime *runtime;
+    const struct channel *channel;
+    struct sender *sender;
+    struct settler *settler;
+
+    /* Guards the rest. It is taken before the fallback's lock, and before the settler's. */
+    pthread_mutex_t lock;
+    bool is_started;
+    struct crew *claimers, *workers;
+    struct feeders *feeders;
+    struct circuit *circuit;
+    struct workload workload;
+    instant full_until; /* of the daily limit */
+};
+
+static void wake_claimers(struct pool *pool)
 {
-    g_free(((struct feeder *)feeder)->origin_name);
-    g_free(feeder);
+    if (pool->is_started)
+        crew_wake(pool->claimers, feeders_threads_needed(pool->feeders));
 }
 
-struct pool *pool_new(struct runtime *runtime, const struct channel *channel, GError **error)
+static void wake_workers(struct pool *pool)
 {
-    struct sender *sender = sender_new(runtime->config, channel, error);
-    if (!sender)
-        return NULL;
-    struct pool *pool = g_new0(struct pool, 1);
-    pool->runtime = runtime;
-    pool->channel = channel;
-    pool->sender = sender;
-    pool->workers = g_new(pthread_t, channel->workers);
-    pthread_mutex_init(&pool->lock, NULL);
-    condition_init(&pool->to_feeders);
-    condition_init(&pool->to_workers);
-    condition_init(&pool->to_settler);
-    condition_init(&pool->settled);
-    pool->feeders = g_ptr_array_new_with_free_func(feeder_free);
-    pool->first_tries.send_takes = pool->retries.send_takes = FIRST_GUESS;
-    pool->concluded = g_ptr_array_new_with_free_func((GDestroyNotify)job_free);
-    return pool;
-}
-
-static void start_feeder(struct feeder *feeder)
-{
-    feeder->thread = thread_start("feeder", pool_run_feeder, feeder);
-}
-
-void pool_start(struct pool *pool)
-{
-    pthread_mutex_lock(&pool->lock);
-    pool->is_running = true;
-    pool->settler = thread_start("settler", pool_run_settler, pool);
-    for (unsigned i = 0; i < pool->channel->workers; i++)
-        pool->workers[i] = thread_start("worker", pool_run_worker, pool);
-    for (guint i = 0; i < pool->feeders->len; i++)
-        start_feeder(pool->feeders->pdata[i]);
-    pthread_mutex_unlock(&pool->lock);
-}
-
-void pool_retire(struct pool *pool)
-{
-    pthread_mutex_lock(&pool->lock);
-    pthread_cond_broadcast(&pool->to_feeders);
-    pthread_mutex_unlock(&pool->lock);
-}
-
-void pool_join(struct pool *pool)
-{
-    /* Once it has the lock, no feeder is being added, and `stop` keeps any more from being. */
-    pool_retire(pool);
-    for (guint i = 0; i < pool->feeders->len; i++)
-        pthread_join(((struct feeder *)pool->feeders->pdata[i])->thread, NULL);
-
-    pthread_mutex_lock(&pool->lock);
-    pool->is_running = false;
-    pthread_cond_broadcast(&pool->to_workers);
-    pthread_cond_signal(&pool->to_settler);
-    pthread_mutex_unlock(&pool->lock);
-    for (unsigned i = 0; i < pool->channel->workers; i++)
-        pthread_join(pool->workers[i], NULL);
-    pthread_join(pool->settler, NULL);
-}
-
-void pool_free(struct pool *pool)
-{
-    g_free(pool->last_failure);
-    g_ptr_array_unref(pool->concluded);
-    g_ptr_array_unref(pool->feeders);
-    pthread_cond_destroy(&pool->to_feeders);
-    pthread_cond_destroy(&pool->to_workers);
-    pthread_cond_destroy(&pool->to_settler);
-    pthread_cond_destroy(&pool->settled);
-    pthread_mutex_destroy(&pool->lock);
-    g_free(pool->workers);
-    sender_free(pool->sender);
-    g_free(pool);
-}
-
-struct sender *pool_sender(const struct pool *pool)
-{
-    return pool->sender;
-}
-
-struct feeder *pool_feeder_for(struct pool *pool, const struct origin *origin)
-{
-    for (guint i = 0; i < pool->feeders->len; i++) {
-        struct feeder *feeder = pool->feeders->pdata[i];
-        if (g_str_equal(feeder->origin_name, origin->name))
-            return feeder;
-    }
-    if (latch_is_set(pool->runtime->stop))
-        return NULL;
-    struct feeder *feeder = g_new(struct feeder, 1);
-    *feeder = (struct feeder){.pool = pool, .origin = *origin};
-    feeder->origin.name = feeder->origin_name = g_strdup(origin->name);
-    g_ptr_array_add(pool->feeders, feeder);
-    if (pool->is_running)
-        start_feeder(feeder);
-    return feeder;
-}
-
-void feeder_notify(struct feeder *feeder, unsigned tiers)
-{
-    for (enum tier tier = 0; tier < TIER_COUNT; tier++)
-        if (tiers & TIER_BIT(tier))
-            feeder->turn.due[tier] = 0;
-    feeder->pool->runtime->wakes++;
-    pthread_cond_broadcast(&feeder->pool->to_feeders);
+    if (workload_has_ready(&pool->workload))
+        crew_wake(pool->workers, MIN(workload_size(&pool->workload), pool->channel->workers));
 }
 
 /* The fallback's, while it stands in for this one; else NULL. */
 static struct pool *stand_in(const struct pool *pool)
 {
-    const struct channel *fallback = pool->channel->fallback;
-    return fallback && pool->handover_tiers ? runtime_pool(pool->runtime, fallback) : NULL;
+    return circuit_handover(pool->circuit, 0) ? runtime_pool(pool->runtime, pool->channel->fallback)
+                                              : NULL;
 }
 
 void pool_notify_origin(struct pool *pool, const struct origin *origin)
 {
-    for (; pool; pool = stand_in(pool)) {
+    for (; pool && !latch_is_set(pool->runtime->stop); pool = stand_in(pool)) {
         pthread_mutex_lock(&pool->lock);
-        struct feeder *feeder = pool_feeder_for(pool, origin);
-        if (feeder)
-            feeder_notify(feeder, ALL_TIERS);
+        feeders_notify(pool->feeders, origin);
+        pool->runtime->wakes++;
+        wake_claimers(pool);
         pthread_mutex_unlock(&pool->lock);
     }
 }
@@ -148,63 +61,267 @@ void pool_notify(struct pool *pool, const char *origin)
         pool_notify_origin(pool, &found);
 }
 
-void pool_notify_all(struct pool *pool)
+/* Says that every origin may have work, here and for the fallback. */
+static void notify_all(void *context)
 {
-    for (guint i = 0; i < pool->feeders->len; i++) {
-        struct feeder *feeder = pool->feeders->pdata[i];
-        feeder_notify(feeder, ALL_TIERS);
-        pool_notify_origin(stand_in(pool), &feeder->origin);
+    struct pool *pool = context;
+    const struct origin *origin;
+    for (unsigned i = 0; (origin = feeders_origin(pool->feeders, i)); i++) {
+        feeders_notify(pool->feeders, origin);
+        pool_notify_origin(stand_in(pool), origin);
+    }
+    pool->runtime->wakes++;
+    wake_claimers(pool);
+}
+
+static uint64_t pass_to_settler(struct pool *pool, struct job *job)
+{
+    circuit_release(pool->circuit, job);
+    uint64_t batch = settler_add(pool->settler, job);
+    if (workload_size(&pool->workload) == 0)
+        settler_flush(pool->settler);
+    return batch;
+}
+
+static void on_settled(void *context, const GPtrArray *jobs, bool has_woken_others)
+{
+    struct pool *pool = context;
+    bool has_returns = false;
+    pthread_mutex_lock(&pool->lock);
+    for (guint i = 0; i < jobs->len; i++)
+        has_returns |= feeders_note_settled(pool->feeders, jobs->pdata[i]);
+    if (has_woken_others || (has_returns && stand_in(pool)))
+        notify_all(pool);
+    pool->runtime->wakes += has_returns;
+    wake_claimers(pool);
+    wake_workers(pool);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+/* The tiers that are worth a claim now, and how much it may bring. */
+static unsigned demand(struct pool *pool, instant now, struct claim_limits *limits,
+                       instant *changes_at)
+{
+    struct passage passage = circuit_passage(pool->circuit, now);
+    *changes_at = MIN(*changes_at, passage.changes_at);
+    *limits = workload_demand(&pool->workload);
+    unsigned tiers = (limits->first_tries ? TIER_BIT(TIER_FIRST) : 0) |
+                     (limits->retries ? ALL_TIERS & ~TIER_BIT(TIER_FIRST) : 0);
+    if (tiers & passage.probed) {
+        limits->is_probe = !passage.open;
+        limits->retries = MIN(limits->retries, 1);
+        limits->total = passage.open ? limits->total : 1;
+    }
+    return settler_allows_claims(pool->settler) ? tiers & (passage.open | passage.probed) : 0;
+}
+
+/* Adds the tiers of `channel` that each channel down its chain of fallbacks passes on to this. */
+static void add_queue(struct claim_scope *scope, const struct pool *pool,
+                      const struct channel *channel, unsigned tiers, instant now)
+{
+    for (const struct channel *it = channel; tiers && it != pool->channel; it = it->fallback)
+        tiers &= circuit_handover(runtime_pool(pool->runtime, it)->circuit, now);
+    if (tiers && scope->queue_count < MOST_QUEUES) {
+        scope->queues[scope->queue_count].name = channel->ledger_name;
+        scope->queues[scope->queue_count++].tiers = tiers;
     }
 }
 
-struct workload *pool_workload(struct pool *pool, const struct job *job)
+static struct claim_scope scope_of(const struct pool *pool, unsigned tiers, instant now)
 {
-    return job->claim.tier == TIER_FIRST ? &pool->first_tries : &pool->retries;
+    const struct config *config = pool->runtime->config;
+    struct claim_scope scope = {.carrier = pool->channel->ledger_name};
+    add_queue(&scope, pool, pool->channel, tiers, now);
+    for (size_t i = 0; now >= pool->full_until && i < config->channel_count; i++)
+        if (&config->channels[i] != pool->channel)
+            add_queue(&scope, pool, &config->channels[i], tiers, now);
+    return scope;
 }
 
-bool pool_is_idle(const struct pool *pool)
+static void hand_out(struct pool *pool, const GPtrArray *jobs, struct allowance allowance)
 {
-    return pool->first_tries.sending + pool->first_tries.ready.length + pool->retries.sending +
-               pool->retries.ready.length ==
-           0;
-}
-
-void pool_file(struct pool *pool, struct job *job)
-{
-    g_ptr_array_add(pool->concluded, job);
-    pool->unsettled += job->was_attempted;
-    if (job->is_probe) {
-        pool->pacing.is_probing = false;
-        pool_update_handover(pool);
+    pthread_mutex_lock(&pool->lock);
+    circuit_pause(pool->circuit, allowance.next_at);
+    pool->full_until = MAX(pool->full_until, allowance.full_until);
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *job = jobs->pdata[i];
+        circuit_admit(pool->circuit, job);
+        if (job->is_concluded)
+            pass_to_settler(pool, job);
+        else
+            workload_add(&pool->workload, job);
     }
-    if (pool->concluded->len == 1 || pool->unsettled == MOST_UNSETTLED / 2 || pool_is_idle(pool))
-        pthread_cond_signal(&pool->to_settler);
+    wake_workers(pool);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-/* The tiers whose work a single run waits for. */
-static unsigned tiers_worth_waiting_for(const struct pool *pool, instant now)
+/* A claimer's step: takes one feeder's turn. */
+static instant claim_batch(void *owner, void **tool G_GNUC_UNUSED)
 {
-    const struct pacing *pacing = &pool->pacing;
-    bool has_given_up = pacing->throttled_until > now + LONGEST_SINGLE_PAUSE ||
-                        pacing->breaker == BREAKER_REFUSING ||
-                        (pacing->breaker && pacing->failed_probes >= pool->channel->retry.retries);
-    return has_given_up ? pacing_passage(pacing, now).open : ALL_TIERS;
+    struct pool *pool = owner;
+    bool is_stopping = latch_is_set(pool->runtime->stop);
+    instant now = is_stopping ? FOREVER : clock_now();
+    instant changes_at = FOREVER;
+    for (struct job *job; (job = workload_take_stale(&pool->workload, now, &changes_at));) {
+        job_hand_back(job);
+        pass_to_settler(pool, job);
+    }
+    if (is_stopping)
+        return FOREVER;
+    struct claim_limits limits;
+    unsigned tiers = demand(pool, now, &limits, &changes_at);
+    struct feeder *feeder = feeders_next(pool->feeders, tiers, now, &changes_at);
+    if (!feeder)
+        return changes_at;
+    struct claim_scope scope = scope_of(pool, tiers, now);
+    feeder_begin(feeder, &scope, limits, now);
+    wake_claimers(pool);
+    pthread_mutex_unlock(&pool->lock);
+
+    watchdog_expect(pool->runtime->watchdog, 0);
+    struct allowance allowance;
+    g_autoptr(GPtrArray) jobs = feeder_claim(feeder, &allowance);
+    hand_out(pool, jobs, allowance);
+    feeder_look_ahead(feeder);
+    watchdog_rest(pool->runtime->watchdog);
+
+    pthread_mutex_lock(&pool->lock);
+    feeder_end(feeder);
+    runtime_note_progress(pool->runtime);
+    return CREW_AGAIN;
+}
+
+static void attempt(struct pool *pool, struct job *job, void **connection)
+{
+    pthread_mutex_unlock(&pool->lock);
+    if (!*connection)
+        *connection = connection_new(pool->sender);
+    watchdog_expect(pool->runtime->watchdog, pool->channel->timeout);
+    job_send(job, *connection);
+    watchdog_rest(pool->runtime->watchdog);
+    pthread_mutex_lock(&pool->lock);
+    if (job->was_attempted) {
+        workload_time(&pool->workload, job);
+        circuit_note_attempt(pool->circuit, job);
+        job_conclude(job, circuit_pacing(pool->circuit));
+    }
+}
+
+/* A worker's step: sends one job, over a connection of its own. */
+static instant send_job(void *owner, void **connection)
+{
+    struct pool *pool = owner;
+    struct job *job = settler_allows_sends(pool->settler) ? workload_take(&pool->workload) : NULL;
+    if (!job)
+        return FOREVER;
+    bool may_go = circuit_lets_through(pool->circuit, job);
+    if (may_go)
+        attempt(pool, job, connection);
+    else
+        job_hand_back(job);
+
+    enum tier tier = job->claim.tier;
+    bool must_await_ledger = may_go && job_is_careful(job);
+    uint64_t batch = pass_to_settler(pool, job);
+    if (must_await_ledger) {
+        pthread_mutex_unlock(&pool->lock);
+        settler_await(pool->settler, batch);
+        pthread_mutex_lock(&pool->lock);
+    }
+    workload_finish(&pool->workload, tier);
+    if (workload_size(&pool->workload) == 0) {
+        settler_flush(pool->settler);
+        runtime_note_progress(pool->runtime);
+    }
+
+    instant now = clock_now();
+    instant changes_at = FOREVER;
+    struct claim_limits limits;
+    unsigned tiers = demand(pool, now, &limits, &changes_at);
+    if (tiers && feeders_next(pool->feeders, tiers, now, &changes_at))
+        wake_claimers(pool);
+    return CREW_AGAIN;
+}
+
+void pool_beat(struct pool *pool, wall_time accepted_at, wall_time retried_at)
+{
+    pthread_mutex_lock(&pool->lock);
+    bool has_first_tries = workload_has_first_tries(&pool->workload) ||
+                           feeders_have_work(pool->feeders, TIER_BIT(TIER_FIRST), clock_now());
+    circuit_beat(pool->circuit, accepted_at, retried_at, has_first_tries);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 bool pool_is_done(struct pool *pool)
 {
     instant now = clock_now();
     pthread_mutex_lock(&pool->lock);
-    unsigned tiers = tiers_worth_waiting_for(pool, now);
-    bool is_busy = !pool_is_idle(pool) || pool->concluded->len > 0 || pool->is_settling ||
-                   pool->health != HEALTH_NO_NEWS || pacing_is_in_question(&pool->pacing);
-    for (guint i = 0; i < pool->feeders->len; i++) {
-        const struct feeder *feeder = pool->feeders->pdata[i];
-        bool awaits_retry =
-            feeder->quick_until && tiers == ALL_TIERS && now >= feeder->turn.paused_until;
-        is_busy |=
-            feeder->turn.is_claiming || turn_tiers(&feeder->turn, tiers, now) || awaits_retry;
-    }
+    const struct pacing *pacing = circuit_pacing(pool->circuit);
+    bool has_given_up = pacing->throttled_until > now + LONGEST_SINGLE_PAUSE ||
+                        pacing->breaker == BREAKER_REFUSING ||
+                        (pacing->breaker && pacing->failed_probes >= pool->channel->retry.retries);
+    unsigned tiers = has_given_up ? pacing_passage(pacing, now).open : ALL_TIERS;
+    bool is_busy = workload_size(&pool->workload) > 0 || settler_is_busy(pool->settler) ||
+                   pacing_is_in_question(pacing) || feeders_are_busy(pool->feeders, tiers, now);
     pthread_mutex_unlock(&pool->lock);
     return !is_busy;
+}
+
+struct pool *pool_new(struct runtime *runtime, const struct channel *channel, GError **error)
+{
+    struct sender *sender = sender_new(runtime->config, channel, error);
+    if (!sender)
+        return NULL;
+    struct pool *pool = g_new(struct pool, 1);
+    *pool = (struct pool){runtime, channel, sender, .workload = workload_of(channel)};
+    pthread_mutex_init(&pool->lock, NULL);
+    struct trade claimer = {"claimer", claim_batch, NULL, THREAD_LINGER};
+    struct trade worker = {"worker", send_job, (GDestroyNotify)connection_free, THREAD_LINGER};
+    pool->claimers = crew_new(claimer, pool, &pool->lock);
+    pool->workers = crew_new(worker, pool, &pool->lock);
+    pool->feeders = feeders_new(runtime, channel);
+    pool->settler = settler_new(runtime, channel, on_settled, pool);
+    pool->circuit = circuit_new(channel, pool->settler, notify_all, pool);
+    return pool;
+}
+
+void pool_start(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->is_started = true;
+    wake_claimers(pool);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_retire(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    wake_claimers(pool);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_join(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    crew_join(pool->claimers);
+    crew_join(pool->workers);
+    pthread_mutex_unlock(&pool->lock);
+    settler_join(pool->settler);
+}
+
+void pool_free(struct pool *pool)
+{
+    circuit_free(pool->circuit);
+    settler_free(pool->settler);
+    feeders_free(pool->feeders);
+    crew_free(pool->workers);
+    crew_free(pool->claimers);
+    pthread_mutex_destroy(&pool->lock);
+    sender_free(pool->sender);
+    g_free(pool);
+}
+
+struct sender *pool_sender(const struct pool *pool)
+{
+    return pool->sender;
 }

@@ -1,6 +1,6 @@
-/* A channel's own threads: a feeder for each rule or route, which claims its deliveries; workers
- * that send them; and a settler that records how they went. Memory holds a moment's work, and the
- * ledger holds the backlog. */
+/* A channel's threads: claimers, which take the turns of its feeders; workers, which send; and a
+ * settler, which records how that went. An idle channel has none. Memory holds a moment's work, and
+ * the ledger holds the backlog. */
 #pragma once
 
 #include "alertd/delivery/origin.h"

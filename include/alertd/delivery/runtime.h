@@ -10,6 +10,8 @@
 
 /* How long a thread waits before it asks a failing service again. */
 #define PAUSE_AFTER_FAILURE ((millis)500)
+/* How long a pool keeps a thread that has nothing to do, and so its connection. */
+#define THREAD_LINGER (30 * SECOND)
 
 struct runtime {
     const struct config *config;
@@ -35,6 +37,9 @@ struct runtime {
 };
 
 struct pool *runtime_pool(const struct runtime *runtime, const struct channel *channel);
+
+/* Has `once` look again whether it is done. */
+void runtime_note_progress(const struct runtime *runtime);
 
 /* Sleeps. False if shutdown cut it short. */
 bool runtime_pause(const struct runtime *runtime, millis length);
