@@ -22,9 +22,9 @@ static char *read_push(const struct report_format *format, const char *target, c
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < reports->list->len; i++) {
         const struct report *report = &g_array_index(reports->list, struct report, i);
-        g_string_append_printf(text, "%s %s %s %s;", report_kind_name(report->kind),
-                               shown(report->delivery), shown(report->reference),
-                               shown(report->address));
+        g_string_append_printf(
+            text, "%s %s %s %s;", report->is_dead_address ? "dead" : report_kind_name(report->kind),
+            shown(report->delivery), shown(report->reference), shown(report->address));
     }
     if (reports->unreadable > 0)
         g_string_append_printf(text, "%u unreadable", reports->unreadable);
@@ -127,7 +127,9 @@ static void kannel(void **state G_GNUC_UNUSED)
 static void ses(void **state G_GNUC_UNUSED)
 {
     const struct report_format *format = mail_report_format("ses");
-    check(format, SES_BOUNCE("Permanent", "General", ""), "failed - m a;");
+    check(format, SES_BOUNCE("Permanent", "General", ""), "dead - m a;");
+    check(format, SES_BOUNCE("Permanent", "General", ",'diagnosticCode':'smtp; 550 5.7.1 No'"),
+          "failed - m a;");
     check(format, SES_BOUNCE("Transient", "MailboxFull", ""), "failed - m a;");
     check(format, SES_BOUNCE("Transient", "General", ""), "delayed - m a;");
     check(format, SES_BOUNCE("Transient", "General", ",'action':'failed'"), "failed - m a;");
@@ -164,6 +166,32 @@ static void other_mail_services(void **state G_GNUC_UNUSED)
           "unsubscribed - m b;");
 }
 
+static void only_a_dead_address_is_called_dead(void **state G_GNUC_UNUSED)
+{
+    check(&twilio_reports, "MessageStatus=undelivered&ErrorCode=30005", "dead d - -;");
+    check(&twilio_reports, "MessageStatus=undelivered&ErrorCode=30034", "failed d - -;");
+    check(&twilio_reports, "MessageStatus=undelivered&ErrorCode=30003", "failed d - -;");
+    check(&tencent_reports, "{'mobile':'1','report_status':'FAIL','errmsg':'MK:0001'}",
+          "dead - - 1;");
+    check(&aliyun_reports, "{'phone_number':'1','success':false,'err_code':'CONTENT_KEYWORD'}",
+          "failed - - 1;");
+    check(&json_reports, "{'delivery':'a','status':'failed','dead_address':true}", "dead a - -;");
+    check(mail_report_format("sendgrid"),
+          "[{'event':'bounce','type':'bounce','email':'a','reason':'550 No'},"
+          "{'event':'bounce','type':'bounce','email':'b','reason':'552 5.2.2 Full'},"
+          "{'event':'bounce','type':'blocked','email':'c','reason':'550 No'},"
+          "{'event':'dropped','email':'d','reason':'Bounced Address'}]",
+          "dead - - a;failed - - b;failed - - c;dead - - d;");
+    check(mail_report_format("mailgun"),
+          "[{'event-data':{'event':'failed','recipient':'a','reason':'suppress-bounce'}},"
+          "{'event-data':{'event':'failed','recipient':'b','reason':'espblock'}}]",
+          "dead - - a;failed - - b;");
+    check(mail_report_format("postmark"),
+          "[{'RecordType':'Bounce','Type':'HardBounce','Email':'a'},"
+          "{'RecordType':'Bounce','Type':'SoftBounce','Email':'b'}]",
+          "dead - - a;failed - - b;");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -174,6 +202,7 @@ int main(void)
         cmocka_unit_test(kannel),
         cmocka_unit_test(ses),
         cmocka_unit_test(other_mail_services),
+        cmocka_unit_test(only_a_dead_address_is_called_dead),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

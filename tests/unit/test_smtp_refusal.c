@@ -122,9 +122,42 @@ static void only_a_dead_address_or_a_closed_door_is_certain(void **state G_GNUC_
             fail_msg("%s was misjudged", cases[i].reply);
 }
 
+static void only_a_clear_and_lasting_reply_says_dead(void **state G_GNUC_UNUSED)
+{
+    static const char *const dead[] = {
+        "550 5.1.1 <spam@b.example>: Recipient address rejected: User unknown",
+        "550 5.1.10 RESOLVER.ADR.RecipientNotFound",
+        "550 5.1.2 Domain not found",
+        "550 5.2.1 This account is disabled",
+        "550 No such user here",
+        "554 delivery error: dd This user doesn't have a b.example account",
+    };
+    static const char *const alive[] = {
+        "450 4.1.1 User unknown",
+        "552 5.2.2 The account is over quota",
+        "550 5.1.1 Mailbox is full",
+        "550 5.1.1 Rejected as spam",
+        "550 5.1.1 <we@a.example>: Sender address rejected: User unknown",
+        "550 5.2.1 The user is receiving mail at a rate that prevents delivery",
+        "550 Requested action not taken: mailbox unavailable",
+        "554 5.7.1 Client host [10.5.1.1] blocked",
+        "552 5.3.4 Message too big",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(dead); i++)
+        if (!refusal_blame(STEP_RCPT, dead[i]).is_dead_address ||
+            !refusal_says_dead(dead[i], false))
+            fail_msg("%s", dead[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(alive); i++)
+        if (refusal_blame(STEP_RCPT, alive[i]).is_dead_address || refusal_says_dead(alive[i], true))
+            fail_msg("%s", alive[i]);
+    assert_false(refusal_says_dead("host 10.5.1.1 said: 550 No", false));
+    assert_true(refusal_says_dead("550 No", true));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_clear_and_lasting_reply_says_dead),
         cmocka_unit_test(a_reply_that_names_the_mailbox_blames_the_user),
         cmocka_unit_test(a_reply_that_names_the_text_blames_the_message),
         cmocka_unit_test(our_own_set_up_never_blames_the_user),

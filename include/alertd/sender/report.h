@@ -48,6 +48,9 @@ struct report {
     bool is_dead_address;
 };
 
+/* Whether an SMS provider's or a carrier's code, which may be NULL, says that. */
+bool is_dead_number_code(const char *code);
+
 /* What one request or one mail holds. Owns all of its text. */
 struct reports {
     GArray *list; /* of struct report */

@@ -153,7 +153,9 @@ static void read_records(struct gateway_line *line, const struct inquiry *inquir
         if (answer->state == REMOTE_DELIVERED ||
             (answer->state == REMOTE_PENDING && state == REMOTE_FAILED))
             continue;
-        gateway_answer(line, state, gateway_field(line, RECORD "ErrCode", i), NULL, answer);
+        const char *code = gateway_field(line, RECORD "ErrCode", i);
+        gateway_answer(line, state, code, NULL, answer);
+        answer->is_dead_address = is_dead_number_code(code);
     }
 }
 

@@ -66,7 +66,8 @@ const struct document *gateway_json(struct gateway_line *line);
 /* The string or number at a dotted path of the reply, or NULL. */
 const char *gateway_field(struct gateway_line *line, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Writes the result as "STATUS WORDS", with no secret. Returns its outcome. */
+/* Writes the result as "STATUS WORDS", with no secret. Returns its outcome. A refusal counts as
+ * one of a dead address. */
 enum outcome gateway_report(const struct gateway_line *line, const struct meaning *meaning,
                             const char *words, struct send_result *result);
 /* `reference` may be NULL. The result shows `words`, or else the reference. */

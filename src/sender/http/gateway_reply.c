@@ -2,6 +2,7 @@
 #include "gateway.h"
 
 #include "alertd/core/retry.h"
+#include "alertd/sender/report.h"
 
 #include <string.h>
 
@@ -52,6 +53,7 @@ enum outcome gateway_report(const struct gateway_line *line, const struct meanin
     outcome = gateway_blame(line, outcome);
     result_set(result, outcome, line->is_guarded ? NULL : meaning->key, "%u %s", reply->status,
                shown);
+    result->is_dead_address = outcome == OUTCOME_REFUSED;
     if (is_unclear && outcome == meaning->outcome && status_suggests_the_request(reply->status))
         result->likely = OUTCOME_TEMPORARY;
     return outcome;
@@ -82,8 +84,12 @@ enum outcome gateway_reject(const struct gateway_line *line, const struct meanin
 
     const struct meaning *meaning = meaning_find(codes, code);
     g_autofree char *both = code ? g_strconcat(code, " ", words, NULL) : NULL;
-    return gateway_report(line, meaning ? meaning : meaning_of_status(NULL, reply->status),
-                          both ? both : reply->body, result);
+    enum outcome outcome =
+        gateway_report(line, meaning ? meaning : meaning_of_status(NULL, reply->status),
+                       both ? both : reply->body, result);
+    /* SMS providers refuse texts as well as numbers. */
+    result->is_dead_address &= !meaning || is_dead_number_code(code);
+    return outcome;
 }
 
 enum outcome gateway_lack_template(const struct gateway_line *line, struct send_result *result)
@@ -102,6 +108,7 @@ bool gateway_answer(const struct gateway_line *line, enum remote_state state, co
     g_utf8_validate(g_strchomp(answer->detail), -1, &whole_until);
     answer->detail[whole_until - answer->detail] = '\0';
     answer->state = state;
+    answer->is_dead_address = false;
     return true;
 }
 

@@ -192,8 +192,10 @@ static bool ask(void *opened, const struct inquiry *inquiry, struct deadline dea
         enum remote_state state = g_strcmp0(status, "SUCCESS") == 0 ? REMOTE_DELIVERED
                                   : g_strcmp0(status, "FAIL") == 0  ? REMOTE_FAILED
                                                                     : REMOTE_PENDING;
-        return gateway_answer(line, state, status, gateway_field(line, REPORT "Description", i),
-                              answer);
+        const char *code = gateway_field(line, REPORT "Description", i);
+        gateway_answer(line, state, status, code, answer);
+        answer->is_dead_address = is_dead_number_code(code);
+        return true;
     }
     return gateway_answer(line, REMOTE_PENDING, "no report from the carrier", NULL, answer);
 }

@@ -7,6 +7,7 @@ struct twilio_settings {
 
 static const struct meaning codes[] = {
     {"21211", OUTCOME_REFUSED, NULL},           /* not a phone number */
+    {"21217", OUTCOME_REFUSED, NULL},           /* likewise */
     {"21614", OUTCOME_REFUSED, NULL},           /* not a mobile */
     {"21635", OUTCOME_REFUSED, NULL},           /* a landline */
     {"2126[568]", OUTCOME_REFUSED, NULL},       /* a short code, our own number, a premium one */
@@ -128,7 +129,9 @@ static bool ask(void *opened, const struct inquiry *inquiry, struct deadline dea
         const char *code = gateway_field(line, "error_code");
         g_autofree char *cause =
             code ? g_strconcat(code, " ", gateway_field(line, "error_message"), NULL) : NULL;
-        return gateway_answer(line, state_of(status), status, cause, answer);
+        gateway_answer(line, state_of(status), status, cause, answer);
+        answer->is_dead_address = is_dead_number_code(code);
+        return true;
     }
     if (g_strcmp0(gateway_field(line, "code"), "20404") == 0)
         return gateway_answer(line, REMOTE_NOT_FOUND, gateway_field(line, "message"), NULL, answer);

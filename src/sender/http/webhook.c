@@ -148,8 +148,11 @@ static bool ask(void *opened, const struct inquiry *inquiry, struct deadline dea
         return gateway_answer(line, REMOTE_NOT_FOUND, detail, NULL, answer);
     const char *status = http_is_success(&line->reply) ? gateway_field(line, "status") : NULL;
     for (enum remote_state state = 0; status && state <= REMOTE_NOT_FOUND; state++)
-        if (g_ascii_strcasecmp(status, remote_state_name(state)) == 0)
-            return gateway_answer(line, state, detail, NULL, answer);
+        if (g_ascii_strcasecmp(status, remote_state_name(state)) == 0) {
+            gateway_answer(line, state, detail, NULL, answer);
+            answer->is_dead_address = g_strcmp0(gateway_field(line, "dead_address"), "true") == 0;
+            return true;
+        }
 
     gateway_reject(line, NULL, NULL, NULL, &result);
     return error_set(error, ERROR_UNREACHABLE,

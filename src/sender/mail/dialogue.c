@@ -184,8 +184,10 @@ static void refuse(struct dialogue *dialogue)
         blame.key = "envelope_from";
     bool was_settled = dialogue->is_settled;
     dialogue_settle(dialogue, blame.outcome, blame.key, reply);
-    if (!was_settled)
-        dialogue->result.likely = blame.likely;
+    if (was_settled)
+        return;
+    dialogue->result.likely = blame.likely;
+    dialogue->result.is_dead_address = blame.is_dead_address;
 }
 
 static void take_reply(struct dialogue *dialogue)

@@ -4,18 +4,19 @@
  * the operator should look at. */
 #include "refusal.h"
 
-#include <glib.h>
-#include <stdbool.h>
+#include "../pattern.h"
+
 #include <string.h>
 
 /* An RFC 3463 status of either class, such as STATUS("1\\.1") for 4.1.1 and 5.1.1. */
-#define STATUS(subject_and_detail) "^\\d+ [45]\\.(" subject_and_detail ")\\b"
+#define STATUS(subject_and_detail) "(?<![\\w.])[45]\\.(" subject_and_detail ")(?!\\.?\\d)"
 #define WORDS(alternatives) "\\b(" alternatives ")"
 
 enum suspect {
     THE_CHANNEL,
     THE_MESSAGE,
     CERTAINLY_THE_MESSAGE, /* its address or its text */
+    A_DEAD_ADDRESS,
 };
 
 struct clue {
@@ -43,14 +44,19 @@ static const struct clue clues[] = {
                                             "client host|access denied|configuration"),
      NULL, THE_CHANNEL, 0},
 
-    {STATUS("1\\.(1|2|3|4|6|10)"), NULL, CERTAINLY_THE_MESSAGE, 0},
     /* After the text, Microsoft 365 and Yahoo mean the sender's mailbox by the same words. */
-    {STATUS("2\\.[12]") "|" WORDS(
-         "mailbox (is )?full|over ?quota|unroute?able address|invalid address|"
+    {STATUS("2\\.2") "|" WORDS("(mail|in)box (is )?full|over ?quota|quota exceeded"), NULL,
+     CERTAINLY_THE_MESSAGE, STEP_RCPT},
+    {STATUS("1\\.(1|2|3|4|6|10)"), NULL, A_DEAD_ADDRESS, 0},
+    {STATUS("2\\.1") "|" WORDS(
+         "unroute?able address|invalid address|no mailbox here|doesn.t have an? \\S+ account|"
          "(no such|unknown|invalid|bad|illegal|non-?existent) (user|recipient|mailbox|account)|"
-         "(user|recipient|mailbox|address|account) (is )?"
-         "(unknown|not found|unavailable|disabled|does ?n.t)"),
-     NULL, CERTAINLY_THE_MESSAGE, STEP_RCPT},
+         "(user|recipient|mailbox|address|account) +(is |was |has been )?"
+         "(unknown|not found|disabled|does ?n.t)"),
+     NULL, A_DEAD_ADDRESS, STEP_RCPT},
+    /* The standard's own words for any 550. */
+    {WORDS("(user|recipient|mailbox|address|account) (is )?unavailable"), NULL,
+     CERTAINLY_THE_MESSAGE, STEP_RCPT},
     {STATUS("2\\.3|3\\.4|6\\.\\d+"), NULL, CERTAINLY_THE_MESSAGE, 0},
     {WORDS("message (size|(is )?too (big|large))|content\\b"), NULL, THE_MESSAGE, 0},
 };
@@ -74,15 +80,14 @@ static const struct clue *find_clue(enum smtp_step step, const char *reply)
 {
     g_autofree char *text = without_names(reply);
     for (const struct clue *clue = clues; clue < clues + G_N_ELEMENTS(clues); clue++)
-        if ((!clue->only_at || clue->only_at == step) &&
-            g_regex_match_simple(clue->pattern, text, G_REGEX_CASELESS, 0))
+        if ((!clue->only_at || clue->only_at == step) && pattern_matches(clue->pattern, text))
             return clue;
     return NULL;
 }
 
 static struct blame blame_channel(const char *key)
 {
-    return (struct blame){OUTCOME_CHANNEL_FAULT, key, OUTCOME_CHANNEL_FAULT};
+    return (struct blame){OUTCOME_CHANNEL_FAULT, key, .likely = OUTCOME_CHANNEL_FAULT};
 }
 
 struct blame refusal_blame(enum smtp_step step, const char *reply)
@@ -102,10 +107,18 @@ struct blame refusal_blame(enum smtp_step step, const char *reply)
 
     enum suspect suspect = clue ? clue->suspect : is_temporary ? THE_MESSAGE : THE_CHANNEL;
     enum outcome own = is_temporary ? OUTCOME_TEMPORARY : OUTCOME_REFUSED;
-    if (suspect == CERTAINLY_THE_MESSAGE)
-        return (struct blame){own, NULL, own};
+    if (suspect >= CERTAINLY_THE_MESSAGE)
+        return (struct blame){own, NULL, own, suspect == A_DEAD_ADDRESS && !is_temporary};
     /* A throttle lets some mail through, and what it refuses is no worse than the rest. */
     bool may_pass_later = is_temporary || g_strcmp0(key, "rate") == 0;
     return (struct blame){may_pass_later ? OUTCOME_UNCLEAR_TEMPORARY : OUTCOME_UNCLEAR_REFUSAL, key,
-                          suspect == THE_MESSAGE ? own : OUTCOME_CHANNEL_FAULT};
+                          .likely = suspect == THE_MESSAGE ? own : OUTCOME_CHANNEL_FAULT};
+}
+
+bool refusal_says_dead(const char *words, bool if_unclear)
+{
+    if (pattern_matches("(^|[ :;])4(\\d\\d[ -]|\\.\\d\\.\\d+( |$))", words))
+        return false;
+    const struct clue *clue = find_clue(STEP_RCPT, words);
+    return clue ? clue->suspect == A_DEAD_ADDRESS : if_unclear;
 }

@@ -27,14 +27,15 @@ static void read_item(const struct channel *channel, const json_t *item, struct 
     const char *number = item_text(item, "phone_number");
     const json_t *success = item_at(item, "success");
     if (number && json_is_boolean(success)) {
-        g_autofree char *detail =
-            detail_of(item_text(item, "err_code"), item_text(item, "err_msg"));
+        const char *code = item_text(item, "err_code");
+        g_autofree char *detail = detail_of(code, item_text(item, "err_msg"));
         reports_add(reports, (struct report){
                                  .kind = json_is_true(success) ? REPORT_DELIVERED : REPORT_FAILED,
                                  .delivery = item_text(item, "out_id"),
                                  .reference = item_text(item, "biz_id"),
                                  .address = number,
                                  .detail = detail,
+                                 .is_dead_address = is_dead_number_code(code),
                              });
     } else if (number && item_text(item, "content")) {
         read_reply(channel, item, number, reports);

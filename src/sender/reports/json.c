@@ -15,6 +15,7 @@ static void read_item(const struct channel *channel G_GNUC_UNUSED, const json_t 
         .delivery = item_text(item, "delivery"),
         .address = item_text(item, "address"),
         .detail = item_text(item, "detail"),
+        .is_dead_address = json_is_true(item_at(item, "dead_address")),
     };
     if (!report.delivery)
         reports_skip(reports, "delivery is missing, or not a string");

@@ -72,8 +72,9 @@ static bool read_push(const struct channel *channel, const struct push *push,
     g_autofree char *delivery = text_of(query, "delivery");
     g_autofree char *to = text_of(query, "to");
     g_autofree char *detail = text_of(query, "detail");
-    reports_add(reports, (struct report){kind_of(statuses, status), delivery, .address = to,
-                                         .detail = detail});
+    reports_add(reports,
+                (struct report){kind_of(statuses, status), delivery, .address = to,
+                                .detail = detail, .is_dead_address = is_dead_number_code(detail)});
     return status || error_set(error, ERROR_INVALID, "the query has neither status nor text");
 }
 

@@ -1,4 +1,5 @@
 /* What the mail services' formats have in common. */
+#include "../mail/refusal.h"
 #include "parsing.h"
 
 #include <string.h>
@@ -38,6 +39,9 @@ void reports_add_mail(struct reports *reports, struct report report, const char 
         report.reference = report.reference ? report.reference : id;
     else if (!report.delivery)
         report.delivery = id;
+
+    if (report.kind == REPORT_FAILED && report.detail)
+        report.is_dead_address = refusal_says_dead(report.detail, report.is_dead_address);
 
     if (report.address)
         reports_add(reports, report);

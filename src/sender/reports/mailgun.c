@@ -20,18 +20,21 @@ static void read_item(const struct channel *channel G_GNUC_UNUSED, const json_t 
     const char *recipient = item_text(data, "recipient");
     g_autofree char *detail = detail_of(item_text(data, "delivery-status.message"),
                                         item_text(data, "delivery-status.description"));
+    const char *reason = item_text(data, "reason");
     struct report report = {
         .kind = kind_of(events, event),
         /* `rejected` has only the header. */
         .address = recipient ? recipient : item_text(data, "message.headers.to"),
-        .detail = detail && *detail ? detail : item_text(data, "reason"),
+        .detail = detail && *detail ? detail : reason,
+        .is_dead_address =
+            g_strcmp0(reason, "bounce") == 0 || g_strcmp0(reason, "suppress-bounce") == 0,
     };
     if (!event)
         reports_skip(reports, "an item has no event-data.event");
     if (report.kind == REPORT_FAILED && g_strcmp0(item_text(data, "severity"), "temporary") == 0)
         report.kind = REPORT_DELAYED;
     reports_add_mail(reports, report, message_id);
-    report.kind = kind_of(opt_outs, item_text(data, "reason"));
+    report.kind = kind_of(opt_outs, reason);
     reports_add_mail(reports, report, message_id);
 }
 

@@ -45,7 +45,8 @@ struct reply {
 void reports_add_reply(struct reports *reports, const struct channel *channel, struct reply reply);
 
 /* Adds a report on a mail. It takes the delivery from `message_id`, which may be NULL, unless it
- * names one already. */
+ * names one already. `is_dead_address` is the service's opinion, which holds only where `detail`,
+ * in valid UTF-8, names no cause. */
 void reports_add_mail(struct reports *reports, struct report report, const char *message_id);
 
 /* Whether a Feedback-Type of RFC 5965, which may be NULL, says that the reader objects. */

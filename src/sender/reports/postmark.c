@@ -41,13 +41,16 @@ static void read_item(const struct channel *channel G_GNUC_UNUSED, const json_t 
         return;
     }
     const char *email = item_text(item, "Email");
-    g_autofree char *detail = detail_of(item_text(item, "Type"), item_text(item, "Details"));
+    const char *type = item_text(item, "Type");
+    g_autofree char *detail = detail_of(type, item_text(item, "Details"));
     struct report report = {
         .kind = kind_of_record(item, record),
         .delivery = item_text(item, "Metadata.alertd"),
         .reference = item_text(item, "MessageID"),
         .address = email ? email : item_text(item, "Recipient"),
         .detail = detail,
+        .is_dead_address =
+            g_strcmp0(type, "HardBounce") == 0 || g_strcmp0(type, "BadEmailAddress") == 0,
     };
     reports_add_mail(reports, report, NULL);
 }

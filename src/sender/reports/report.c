@@ -41,6 +41,22 @@ enum report_kind kind_of(const struct term *terms, const char *word)
     return REPORT_NONE;
 }
 
+bool is_dead_number_code(const char *code)
+{
+    static const char *const codes[] = {
+        /* Twilio: no number, no mobile, a landline or a service's number; an unknown handset. */
+        "21211", "21217", "21265", "21266", "21268", "21614", "21635", "30005", "30006",
+        /* Aliyun. Its reports have no code that tells a dead number from a phone that is off. */
+        "isv.MOBILE_NUMBER_ILLEGAL",
+        /* Tencent. */
+        "InvalidParameterValue.IncorrectPhoneNumber",
+        /* The mainland's carriers, as both pass them on: an unknown subscriber. */
+        "MK:0001", "MN:0001",
+        /* Kannel, for SMPP's ESME_RINVDSTADR. */
+        "NACK/0x0000000b/Invalid Destination Address", NULL};
+    return code && g_strv_contains(codes, code);
+}
+
 struct reports *reports_new(void)
 {
     struct reports *reports = g_new(struct reports, 1);

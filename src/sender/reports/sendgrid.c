@@ -28,6 +28,9 @@ static void read_item(const struct channel *channel G_GNUC_UNUSED, const json_t 
         .delivery = item_text(item, "alertd"),
         .address = item_text(item, "email"),
         .detail = reason ? reason : item_text(item, "response"),
+        .is_dead_address = g_strcmp0(item_text(item, "type"), "bounce") == 0 ||
+                           g_strcmp0(reason, "Bounced Address") == 0 ||
+                           g_strcmp0(reason, "Invalid") == 0,
     };
     if (!event)
         reports_skip(reports, "an item has no event");

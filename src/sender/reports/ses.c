@@ -59,6 +59,8 @@ static void read_notice(const json_t *notice, struct reports *reports)
                 .address =
                     json_is_string(to) ? json_string_value(to) : item_text(to, "emailAddress"),
                 .detail = diagnosis ? diagnosis : item_text(notice, types[type].detail),
+                .is_dead_address =
+                    g_strcmp0(item_text(notice, "bounce.bounceType"), "Permanent") == 0,
             };
             if (report.kind == REPORT_FAILED)
                 report.kind = kind_of_bounce(item_at(notice, "bounce"), to);

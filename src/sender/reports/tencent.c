@@ -10,10 +10,11 @@ static void read_item(const struct channel *channel, const json_t *item, struct 
     g_autofree char *number = mobile ? g_strconcat(nation ? nation : "", mobile, NULL) : NULL;
     enum report_kind kind = kind_of(statuses, item_text(item, "report_status"));
     if (number && kind != REPORT_NONE) {
-        g_autofree char *detail =
-            detail_of(item_text(item, "errmsg"), item_text(item, "description"));
+        const char *code = item_text(item, "errmsg");
+        g_autofree char *detail = detail_of(code, item_text(item, "description"));
         reports_add(reports, (struct report){kind, .reference = item_text(item, "sid"),
-                                             .address = number, .detail = detail});
+                                             .address = number, .detail = detail,
+                                             .is_dead_address = is_dead_number_code(code)});
     } else if (number && item_text(item, "text")) {
         double seconds = json_number_value(item_at(item, "time"));
         reports_add_reply(

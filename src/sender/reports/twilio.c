@@ -105,6 +105,7 @@ static void read_status(GHashTable *form, const char *status, const char *delive
         .reference = g_hash_table_lookup(form, "MessageSid"),
         .address = g_hash_table_lookup(form, "To"),
         .detail = detail,
+        .is_dead_address = is_dead_number_code(code),
     };
     reports_add(reports, report);
     report.kind = g_strcmp0(code, OPTED_OUT) == 0 ? REPORT_UNSUBSCRIBED : REPORT_NONE;

@@ -1,0 +1,22 @@
+#include "pattern.h"
+
+const GRegex *pattern(const char *source)
+{
+    static GMutex lock;
+    static GHashTable *compiled;
+
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
+    if (!compiled)
+        compiled = g_hash_table_new(g_str_hash, g_str_equal);
+    GRegex *regex = g_hash_table_lookup(compiled, source);
+    if (!regex) {
+        regex = g_regex_new(source, G_REGEX_CASELESS | G_REGEX_MULTILINE, 0, NULL);
+        g_hash_table_insert(compiled, g_strdup(source), regex);
+    }
+    return regex;
+}
+
+bool pattern_matches(const char *source, const char *text)
+{
+    return g_regex_match(pattern(source), text, 0, NULL);
+}
