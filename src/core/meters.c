@@ -78,17 +78,28 @@ static void observe(struct meter *meter, const char *channel, const char *second
     pthread_mutex_unlock(&lock);
 }
 
-void meters_announce(const char *channel)
+static void announce(struct meter *meter, const char *channel, const char *second)
 {
     pthread_mutex_lock(&lock);
-    find_series(&sends, channel, "sent");
-    find_series(&sends, channel, "failed");
-    find_series(&feedback, channel, "delivered");
-    find_series(&feedback, channel, "failed");
-    find_series(&attempts, channel, NULL);
-    find_series(&waits, channel, NULL);
+    find_series(meter, channel, second);
     pthread_mutex_unlock(&lock);
+}
+
+void meters_announce(const char *channel)
+{
+    announce(&attempts, channel, NULL);
+    announce(&waits, channel, NULL);
     is_on = true;
+}
+
+void meters_announce_send(const char *channel, const char *status)
+{
+    announce(&sends, channel, status);
+}
+
+void meters_announce_feedback(const char *channel, const char *kind)
+{
+    announce(&feedback, channel, kind);
 }
 
 void meters_count_send(const char *channel, const char *status)

@@ -100,6 +100,11 @@ bool engine_has_begun(const struct engine *engine)
     return engine->has_begun || engine->mode == ENGINE_RELOAD;
 }
 
+const struct link_key *engine_link_key(const struct engine *engine)
+{
+    return engine->has_begun ? &engine->runtime.link_key : NULL;
+}
+
 void engine_retire(struct engine *engine)
 {
     latch_set(engine->runtime.stop);

@@ -49,10 +49,7 @@ static void log_inheritance(const char *heir, const char *donor, int64_t mutes)
 static bool load_link_key(struct engine *engine, GError **error)
 {
     struct runtime *runtime = &engine->runtime;
-    for (size_t i = 0; !engine->has_begun && i < runtime->config->channel_count; i++)
-        if (runtime->config->channels[i].feedback.unsubscribe)
-            return ledger_link_key(runtime->ledger, &runtime->link_key, error);
-    return true;
+    return engine->has_begun || ledger_link_key(runtime->ledger, &runtime->link_key, error);
 }
 
 bool membership_enrol(struct engine *engine, bool is_new_config, GError **error)

@@ -3,16 +3,20 @@
 #include "alertd/store/ledger_opt_outs.h"
 #include "choices.h"
 
-bool unsubscribe_act(const struct config *config, struct ledger *ledger, const char *token,
-                     enum unsubscribe_action action, struct subscription_state *state,
-                     GError **error)
+bool unsubscribe_knows(const struct config *config, const struct link_key *key, const char *token)
 {
-    struct link_key key;
+    struct link link = {0};
+    g_autofree char *text = link_open(key, token, &link);
+    return text && config_channel_in_ledger(config, link.channel);
+}
+
+bool unsubscribe_act(const struct config *config, struct ledger *ledger, const struct link_key *key,
+                     const char *token, enum unsubscribe_action action,
+                     struct subscription_state *state, GError **error)
+{
     struct link link = {0};
     g_autoptr(GError) failure = NULL;
-    if (!ledger_link_key(ledger, &key, &failure))
-        return error_set(error, ERROR_UNREACHABLE, "%s", failure->message);
-    g_autofree char *text = link_open(&key, token, &link);
+    g_autofree char *text = link_open(key, token, &link);
     *state = (struct subscription_state){.channel = config_channel_in_ledger(config, link.channel)};
     if (!text || !state->channel)
         return error_set(error, ERROR_INVALID, "no such link");

@@ -4,6 +4,8 @@
 #include <sys/socket.h>
 
 #define MOST_BODY_BYTES_IN_HAND ((size_t)8 << 20)
+/* A body this small, such as a STOP, is taken however much is in hand. */
+#define SMALL_BODY_BYTES ((size_t)8 << 10)
 /* Closing a socket with unread data resets it, and the client may lose the reply. So the body of
  * a refused request is read and thrown away, up to this size. */
 #define MOST_BYTES_DISCARDED ((size_t)2 << 20)
@@ -12,7 +14,8 @@ struct connection {
     struct task task; /* first, so that a task is its connection */
     struct clients *clients;
     struct MHD_Connection *link;
-    GList place; /* in `waiting`; its data is NULL while it is not there */
+    GList place;       /* in `waiting`; its data is NULL while it is not there */
+    bool is_uploading; /* a body has begun and not ended */
     size_t discarded;
 };
 
@@ -40,6 +43,12 @@ static void stop_waiting(struct connection *connection)
 {
     if (g_steal_pointer(&connection->place.data))
         g_queue_unlink(&connection->clients->waiting, &connection->place);
+}
+
+static void note_progress(struct connection *connection)
+{
+    stop_waiting(connection);
+    start_waiting(connection);
 }
 
 /* At the limit the longest wait ends, so that idle connections cannot lock a provider out. */
@@ -80,6 +89,7 @@ static void end_exchange(struct connection *connection)
     if (connection->task.exchange)
         connection->clients->body_bytes -= connection->task.exchange->body->len;
     g_clear_pointer(&connection->task.exchange, exchange_free);
+    connection->is_uploading = false;
     connection->discarded = 0;
 }
 
@@ -93,11 +103,14 @@ void connection_on_change(void *context, struct MHD_Connection *link, void **sta
         g_free(connection);
         return;
     }
+    struct clients *clients = context;
     *state = connection = g_new(struct connection, 1);
     *connection =
-        (struct connection){.task.hand_back = hand_back, .clients = context, .link = link};
+        (struct connection){.task = {.most_waiting = clients->most, .hand_back = hand_back},
+                            .clients = clients,
+                            .link = link};
     start_waiting(connection);
-    make_room(context);
+    make_room(clients);
 }
 
 void *connection_on_target(void *context G_GNUC_UNUSED, const char *target,
@@ -117,8 +130,7 @@ void connection_on_completed(void *context G_GNUC_UNUSED, struct MHD_Connection 
     if (!connection)
         return;
     end_exchange(connection);
-    stop_waiting(connection);
-    start_waiting(connection);
+    note_progress(connection);
 }
 
 static enum MHD_Result copy_header(void *exchange, enum MHD_ValueKind kind G_GNUC_UNUSED,
@@ -169,15 +181,43 @@ static bool admit(struct connection *connection, const char *method)
            (length <= MOST_BYTES_DISCARDED && !exchange_header(exchange, "expect"));
 }
 
+/* The client gets the refusal once it has sent the rest. */
+static void drop_upload(struct connection *connection)
+{
+    struct exchange *exchange = connection->task.exchange;
+    if (!exchange->status)
+        exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "too much data is waiting");
+    connection->clients->body_bytes -= exchange->body->len;
+    g_string_free(exchange->body, true);
+    exchange->body = g_string_new(NULL);
+}
+
+/* The uploads that have been silent longest give way, so that stalled ones lock nobody out. The
+ * one that needs the room is the last in line. */
+static void make_room_for_upload(struct connection *uploader, size_t size)
+{
+    struct clients *clients = uploader->clients;
+    for (const GList *link = clients->waiting.head;
+         link && clients->body_bytes + size > MOST_BODY_BYTES_IN_HAND; link = link->next) {
+        struct connection *connection = link->data;
+        if (connection == uploader ||
+            (connection->is_uploading && connection->task.exchange->body->len > SMALL_BODY_BYTES))
+            drop_upload(connection);
+    }
+}
+
 /* Returns whether the connection may go on. */
 static bool take_upload(struct connection *connection, const char *upload, size_t size)
 {
     struct clients *clients = connection->clients;
     struct exchange *exchange = connection->task.exchange;
+    connection->is_uploading = true;
     if (!exchange->status && exchange->body->len + size > exchange->most_bytes)
         refuse_size(exchange);
-    if (!exchange->status && clients->body_bytes + size > MOST_BODY_BYTES_IN_HAND)
-        exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "too much data is waiting");
+    if (!exchange->status)
+        note_progress(connection);
+    if (!exchange->status && exchange->body->len + size > SMALL_BODY_BYTES)
+        make_room_for_upload(connection, size);
     if (exchange->status)
         return (connection->discarded += size) <= MOST_BYTES_DISCARDED;
     g_string_append_len(exchange->body, upload, (gssize)size);
@@ -227,6 +267,7 @@ static enum MHD_Result advance(struct connection *connection)
 {
     struct clients *clients = connection->clients;
     struct exchange *exchange = connection->task.exchange;
+    connection->is_uploading = false;
     while (!exchange->status && exchange->lane == LANE_NONE)
         exchange->step(exchange);
     if (exchange->status || !workers_submit(clients->hosting->workers, &connection->task))

@@ -73,6 +73,13 @@ char *exchange_cookie(const struct exchange *exchange, const char *name)
     return NULL;
 }
 
+const char *exchange_caller(const struct exchange *exchange)
+{
+    if (exchange->caller)
+        return exchange->caller;
+    return exchange->access ? exchange->access->name : exchange->client;
+}
+
 bool exchange_is_at(const struct exchange *exchange, const char *pattern)
 {
     g_auto(GStrv) wanted = g_strsplit(pattern + 1, "/", -1);

@@ -36,6 +36,7 @@ struct exchange {
     /* Set by whoever admits the request. */
     size_t most_bytes; /* of the body */
     const struct access_token *access;
+    const char *caller; /* borrowed; who it is, where neither `access` nor `client` tells */
     const void *route;
     /* Words a refusal. Without it the reason goes as plain text. */
     void (*word_refusal)(struct exchange *exchange, const char *reason);
@@ -60,6 +61,9 @@ void exchange_add_request_header(struct exchange *exchange, const char *name, co
 const char *exchange_header(const struct exchange *exchange, const char *name);
 /* NULL if there is none. The caller frees it. */
 char *exchange_cookie(const struct exchange *exchange, const char *name);
+
+/* Who asks, for sharing out room. */
+const char *exchange_caller(const struct exchange *exchange);
 
 /* Whether the path is `pattern`, in which a segment such as {name} stands for any that has text. */
 bool exchange_is_at(const struct exchange *exchange, const char *pattern);

@@ -53,7 +53,7 @@ static bool recognise(struct guard *guard, const char *client, const char *name,
 
 bool guard_admit(struct guard *guard, struct exchange *exchange, const struct access_token *claimed)
 {
-    bool is_flooded = workers_is_full(guard->workers, LANE_GUESSES);
+    bool is_flooded = !workers_have_room(guard->workers, LANE_GUESSES, exchange->client);
     if (claimed && recognise(guard, exchange->client, claimed->name, !is_flooded)) {
         exchange->access = claimed;
         return true;

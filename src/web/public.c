@@ -27,6 +27,8 @@ static void take_push(struct exchange *exchange)
 
 static void admit(struct exchange *exchange)
 {
+    /* Behind a proxy all have one address, so the link or the channel tells callers apart. */
+    exchange->caller = exchange->path[0] ? exchange->path[1] : NULL;
     if (g_strcmp0(exchange->path[0], "unsubscribe") == 0) {
         unsubscribe_page_admit(exchange);
     } else if (g_strcmp0(exchange->path[0], "feedback") != 0) {

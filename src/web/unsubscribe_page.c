@@ -5,6 +5,7 @@
 #include "alertd/core/phrases.h"
 #include "alertd/feedback/unsubscribe.h"
 #include "alertd/ops/ops.h"
+#include "faces.h"
 #include "html.h"
 
 /* A mail program's one-click request is a form with one short field. */
@@ -85,8 +86,10 @@ static void act(struct exchange *exchange)
     enum unsubscribe_action action = read_action(exchange);
     struct subscription_state state = {0};
     g_autoptr(GError) error = NULL;
-    if (!unsubscribe_act(exchange->config, exchange->ops->ledger, exchange->path[1], action, &state,
-                         &error)) {
+    struct link_key key;
+    web_link_key(exchange->web, &key);
+    if (!unsubscribe_act(exchange->config, exchange->ops->ledger, &key, exchange->path[1], action,
+                         &state, &error)) {
         exchange_refuse(exchange,
                         error->code == ERROR_INVALID ? MHD_HTTP_NOT_FOUND
                                                      : MHD_HTTP_SERVICE_UNAVAILABLE,
@@ -101,10 +104,15 @@ void unsubscribe_page_admit(struct exchange *exchange)
 {
     exchange->word_refusal = word_refusal;
     exchange->most_bytes = MOST_BYTES;
+    struct link_key key;
     if (!exchange_is_at(exchange, "/unsubscribe/{token}"))
         exchange_refuse(exchange, MHD_HTTP_NOT_FOUND, "the unsubscribe link is not whole");
     else if (!exchange_is(exchange, "GET") && !exchange_is(exchange, "POST"))
         exchange_refuse_method(exchange, "GET, POST");
+    else if (!web_link_key(exchange->web, &key))
+        exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "alertd waits for the ledger");
+    else if (!unsubscribe_knows(exchange->config, &key, exchange->path[1]))
+        exchange_refuse(exchange, MHD_HTTP_NOT_FOUND, "no such link");
     else
         exchange_then(exchange, LANE_PUBLIC, act);
 }

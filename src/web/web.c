@@ -1,6 +1,7 @@
 #include "alertd/web/web.h"
 
 #include "alertd/core/meters.h"
+#include "alertd/sender/report.h"
 #include "faces.h"
 #include "guard.h"
 #include "port.h"
@@ -27,6 +28,8 @@ struct web {
     pthread_mutex_t lock; /* the listeners read these: */
     struct config *config;
     struct engine *engine;
+    struct link_key link_key; /* the last that an engine had: the next one needs a moment */
+    bool has_link_key;
     bool is_stopping;
 };
 
@@ -114,11 +117,41 @@ static void apply_port(struct web *web, struct port *port)
     LOG(LEVEL_INFO, "listen", TEXT("port", port->face->name), TEXT("address", port->address));
 }
 
+/* Under the lock. */
+static void copy_link_key(struct web *web)
+{
+    const struct link_key *key = web->engine ? engine_link_key(web->engine) : NULL;
+    if (key)
+        web->link_key = *key;
+    web->has_link_key |= key != NULL;
+}
+
+bool web_link_key(struct web *web, struct link_key *key)
+{
+    pthread_mutex_lock(&web->lock);
+    copy_link_key(web);
+    *key = web->link_key;
+    bool has_key = web->has_link_key;
+    pthread_mutex_unlock(&web->lock);
+    return has_key;
+}
+
 void web_watch(struct web *web, struct engine *engine)
 {
     pthread_mutex_lock(&web->lock);
+    copy_link_key(web);
     web->engine = engine;
     pthread_mutex_unlock(&web->lock);
+}
+
+/* Prometheus sees no increase in a series that first appears with a count. */
+static void start_meters(const char *channel)
+{
+    meters_announce(channel);
+    for (enum status status = STATUS_SENT; status <= STATUS_WITHDRAWN; status++)
+        meters_announce_send(channel, status_name(status));
+    for (enum report_kind kind = REPORT_NONE + 1; kind <= REPORT_REPLY; kind++)
+        meters_announce_feedback(channel, report_kind_name(kind));
 }
 
 void web_apply(struct web *web, struct engine *engine)
@@ -131,7 +164,7 @@ void web_apply(struct web *web, struct engine *engine)
     g_clear_pointer(&last, config_free);
 
     for (size_t i = 0; web->config->web.listen.host && i < web->config->channel_count; i++)
-        meters_announce(web->config->channels[i].name);
+        start_meters(web->config->channels[i].name);
     for (unsigned i = web->closing->len; i-- > 0;)
         if (listener_has_ended(web->closing->pdata[i]))
             g_ptr_array_remove_index(web->closing, i);

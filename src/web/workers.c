@@ -11,11 +11,11 @@ static const struct lane_size {
     const char *thread_name;
     unsigned threads, waiting;
 } sizes[LANE_COUNT] = {
-    [LANE_PUBLIC] = {"web public", MOST_WORKERS, 512},
-    [LANE_STATUS] = {"web status", 1, 32},
-    [LANE_QUICK] = {"web quick", 3, 128},
-    [LANE_SLOW] = {"web slow", 2, 32},
-    [LANE_GUESSES] = {"web guesses", 1, 64},
+    [LANE_PUBLIC] = {"web public", MOST_WORKERS, 1024},
+    [LANE_STATUS] = {"web status", 1, 64},
+    [LANE_QUICK] = {"web quick", 3, 256},
+    [LANE_SLOW] = {"web slow", 2, 64},
+    [LANE_GUESSES] = {"web guesses", 1, 128},
 };
 
 struct lane {
@@ -114,15 +114,18 @@ static void *work(void *argument)
 }
 
 /* Under the lock. */
-static bool is_full(const struct workers *workers, enum lane_name name)
+static bool has_room(const struct lane *lane, unsigned places, const char *caller)
 {
-    return workers->each[name].waiting.length >= sizes[name].waiting;
+    unsigned held = 0;
+    for (const GList *link = lane->waiting.head; link; link = link->next)
+        held += g_str_equal(exchange_caller(((struct task *)link->data)->exchange), caller);
+    return lane->waiting.length + held < places;
 }
 
-bool workers_is_full(struct workers *workers, enum lane_name name)
+bool workers_have_room(struct workers *workers, enum lane_name name, const char *caller)
 {
     pthread_mutex_lock(&workers->lock);
-    bool answer = is_full(workers, name);
+    bool answer = has_room(&workers->each[name], sizes[name].waiting, caller);
     pthread_mutex_unlock(&workers->lock);
     return answer;
 }
@@ -133,7 +136,8 @@ bool workers_submit(struct workers *workers, struct task *task)
     struct lane *lane = &workers->each[name];
     pthread_mutex_lock(&workers->lock);
     bool is_stopping = latch_is_set(workers->stop);
-    bool is_taken = !is_stopping && !is_full(workers, name);
+    bool is_taken = !is_stopping && has_room(lane, MIN(sizes[name].waiting, task->most_waiting),
+                                             exchange_caller(task->exchange));
     if (is_taken) {
         g_queue_push_tail(&lane->waiting, task);
         if (lane->started < MIN(lane->busy + lane->waiting.length, sizes[name].threads))

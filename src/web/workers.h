@@ -15,9 +15,11 @@ void workers_free(struct workers *workers);
 
 struct task {
     struct exchange *exchange;
+    unsigned most_waiting;                /* its port's connections, which a lane must not use up */
     void (*hand_back)(struct task *task); /* called on the worker's thread after the step */
 };
 
-/* Borrows `task` until it is handed back. If its lane is full, refuses the request instead. */
+/* Borrows `task` until it is handed back. Refuses the request instead if its caller has had its
+ * share of the lane: nobody gets more places than are left for the others. */
 bool workers_submit(struct workers *workers, struct task *task);
-bool workers_is_full(struct workers *workers, enum lane_name name);
+bool workers_have_room(struct workers *workers, enum lane_name name, const char *caller);

@@ -94,6 +94,10 @@ def test_metrics_are_the_commands_gauges_and_this_daemons_counts(site):
     served = samples(reply.text)
     assert samples(site.run("status", "--prometheus").stdout).items() <= served.items()
     assert served['alertd_sends_total{channel="sms",status="sent"}'] == "3"
+    for status in "retry", "failed", "unknown", "expired", "cancelled", "deferred":
+        assert served[f'alertd_sends_total{{channel="sms",status="{status}"}}'] == "0"
+    for kind in "delivered", "failed", "complaint", "unsubscribed", "stop", "start", "reply":
+        assert served[f'alertd_feedback_total{{channel="sms",kind="{kind}"}}'] == "0"
     assert served['alertd_attempt_duration_seconds_count{channel="email"}'] == "3"
     assert served['alertd_queued_to_sent_seconds_bucket{channel="sms",le="900"}'] == "3"
 

@@ -1,12 +1,15 @@
 """The port that faces the internet: its limits, and that it holds up nothing else."""
 
 import json
+import re
 import resource
 from contextlib import ExitStack
 
 import pytest
 
 from harness.http_client import listen
+from harness.locks import TableLock
+from harness.waiting import wait_until
 
 SECRET = "a-secret-of-some-length"
 FEEDBACK = f"/feedback/sms/{SECRET}"
@@ -79,3 +82,52 @@ def test_idle_connections_lock_nobody_out(site, ports):
         assert operator.get("/healthz").status == 200
         assert idle[0].recv(1) == b""
         daemon.wait_for("send", account=site.add(), status="sent", count=2)
+
+
+def send(sockets, public, head, body=b""):
+    client = sockets.enter_context(public.connect())
+    client.sendall(f"{head}\r\nHost: alertd\r\n\r\n".encode() + body)
+    return client
+
+
+@pytest.mark.threads
+def test_bad_tokens_need_no_ledger_and_one_link_leaves_room_for_others(site, ports):
+    _, public = ports
+    site.configure({"channel email": {"unsubscribe": "yes"}})
+    daemon, report = start(site, wrapper=["prlimit", "--nofile=1024"])
+    site.mail.wait_for(1)
+    link = re.search(r"/unsubscribe/[\w-]+", site.mail.messages[0].text)[0]
+    daemon.reload()
+    body = json.dumps(report).encode()
+    tables = site.value("SELECT string_agg('alertd.' || tablename, ', ') FROM pg_tables"
+                        " WHERE schemaname = 'alertd' AND tablename ~ 'mute|link_key'")
+    with ExitStack() as sockets:
+        with TableLock(site.database, tables):
+            for token in "/unsubscribe/x", link[:-2], link + "A":
+                assert public.get(token).status == 404
+            flood = [send(sockets, public, f"GET {link} HTTP/1.1") for _ in range(200)]
+            assert flood[-1].recv(12) == b"HTTP/1.1 503"
+            pushed = send(sockets, public,
+                          f"POST {FEEDBACK} HTTP/1.1\r\nContent-Length: {len(body)}", body)
+            assert public.get(link).status == 503
+        assert pushed.recv(12) == flood[0].recv(12) == b"HTTP/1.1 200"
+
+
+def test_stalled_uploads_give_way(site, ports):
+    _, public = ports
+    _, report = start(site)
+    head = f"POST {FEEDBACK} HTTP/1.1\r\nContent-Length: {2 * MIB}"
+    with ExitStack() as sockets:
+        stalled = [send(sockets, public, head, b" " * (2 * MIB - 1)) for _ in range(4)]
+        wait_until(lambda: not unread_bytes(public.port), "the uploads to be read")
+        assert public.post(FEEDBACK, report).status == 200
+        assert public.post(FEEDBACK, json.dumps(report).ljust(2 * MIB)).status == 200
+        for client in stalled:
+            client.sendall(b" ")
+        assert b"HTTP/1.1 503" in [client.recv(12) for client in stalled]
+
+
+def unread_bytes(port):
+    with open("/proc/net/tcp") as table:
+        rows = [row.split() for row in table if f":{port:04X} " in row]
+    return sum(int(queue, 16) for row in rows for queue in row[4].split(":"))

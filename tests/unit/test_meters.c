@@ -18,7 +18,8 @@ static void counts_from_the_first_announcement(void **state G_GNUC_UNUSED)
     meters_announce("sms");
     meters_count_send("sms", "retry");
     meters_count_send("sms", "retry");
-    meters_announce("sms");
+    meters_announce_send("sms", "retry");
+    meters_announce_send("sms", "sent");
     g_autofree char *after = written();
     assert_non_null(strstr(after, "alertd_sends_total{channel=\"sms\",status=\"retry\"} 2\n"
                                   "alertd_sends_total{channel=\"sms\",status=\"sent\"} 0\n"));

@@ -6,8 +6,10 @@
 
 #include <glib.h>
 
-/* Starts the channel's main series at zero, so that Prometheus sees their first increase. */
+/* These start a channel's histograms, and one of its counters, at zero. */
 void meters_announce(const char *channel);
+void meters_announce_send(const char *channel, const char *status);
+void meters_announce_feedback(const char *channel, const char *kind);
 
 /* `status` is that of the log's `send` line. */
 void meters_count_send(const char *channel, const char *status);

@@ -22,7 +22,7 @@ struct runtime {
     struct watchdog *watchdog;
     struct pool **pools; /* one a channel, in the config's order */
 
-    struct link_key link_key; /* zero unless a channel has `unsubscribe` */
+    struct link_key link_key;
 
     /* Shutdown, in three steps. */
     struct latch *stop;  /* take no more work */

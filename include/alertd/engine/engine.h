@@ -3,6 +3,7 @@
 #pragma once
 
 #include "alertd/base/latch.h"
+#include "alertd/core/link.h"
 #include "alertd/route/emit.h"
 
 struct engine;
@@ -24,6 +25,9 @@ bool engine_prepare(struct engine *engine, GError **error);
 void engine_start(struct engine *engine, enum engine_mode mode);
 /* False while the daemon still waits for its first ledger. Safe on any thread. */
 bool engine_has_begun(const struct engine *engine);
+/* The key of unsubscribe links; NULL until the ledger has given it. Borrowed; safe on any thread.
+ */
+const struct link_key *engine_link_key(const struct engine *engine);
 
 /* Takes no more work, and ends when the sends in flight are settled. Returns at once. */
 void engine_retire(struct engine *engine);
