@@ -1,3 +1,5 @@
+/* An account's field is its pace in base64, and while it is missing " SEEN_AT" after that. The
+ * header is "SCANNED_AT[ seeded][ MISSING SWEPT_AT]". */
 #include "pace_table.h"
 
 #include "redis/gate_link.h"
@@ -14,6 +16,12 @@
 G_STATIC_ASSERT(PACE_PACKED_SIZE % 3 == 0);
 /* The paces of a rule that is no longer scanned go away by themselves. */
 #define SHORTEST_LIFE (7 * DAY)
+/* A load that fails on Friday is mended on Monday. */
+#define LONGEST_ABSENCE (4 * DAY)
+
+static const char replace_script[] = "if redis.call('HMGET', KEYS[1], ARGV[1])[1] then\n"
+                                     "  redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])\n"
+                                     "end\n";
 
 struct connection {
     pthread_mutex_t lock;
@@ -80,17 +88,49 @@ static struct pace parse_pace(const char *text)
     unsigned char bytes[PACE_PACKED_SIZE + 3];
     int state = 0;
     unsigned saved = 0;
-    if (text && strlen(text) == PACE_TEXT_LENGTH &&
+    if (text && strcspn(text, " ") == PACE_TEXT_LENGTH &&
         g_base64_decode_step(text, PACE_TEXT_LENGTH, bytes, &state, &saved) == PACE_PACKED_SIZE)
         pace_unpack(&pace, bytes);
     return pace;
 }
 
-static struct pace_header parse_header(const char *text)
+static int64_t read_number(const char **text)
 {
     char *rest;
-    wall_time scanned_at = g_ascii_strtoll(text ? text : "", &rest, 10);
-    return (struct pace_header){CLAMP(scanned_at, 0, FOREVER), g_str_equal(rest, SEEDED)};
+    int64_t number = g_ascii_strtoll(*text, &rest, 10);
+    *text = rest;
+    return CLAMP(number, 0, FOREVER);
+}
+
+/* Whether the account is marked as missing. Then it sets `*seen_at`. */
+static bool parse_absence(const char *text, wall_time *seen_at)
+{
+    const char *mark = text ? strchr(text, ' ') : NULL;
+    if (mark)
+        *seen_at = read_number(&mark);
+    return mark != NULL;
+}
+
+static struct pace_header parse_header(const char *text)
+{
+    struct pace_header header = {.exists = text != NULL};
+    if (!text)
+        return header;
+    header.scanned_at = read_number(&text);
+    header.is_seeded = g_str_has_prefix(text, SEEDED);
+    text += header.is_seeded ? strlen(SEEDED) : 0;
+    header.missing = (size_t)read_number(&text);
+    header.swept_at = read_number(&text);
+    return header;
+}
+
+static char *format_header(const struct pace_header *header)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%" PRId64 "%s", header->scanned_at, header->is_seeded ? SEEDED : "");
+    if (header->missing)
+        g_string_append_printf(text, " %zu %" PRId64, header->missing, header->swept_at);
+    return g_string_free(text, false);
 }
 
 bool pace_table_read(struct pace_table *table, struct pace_header *header,
@@ -104,21 +144,26 @@ bool pace_table_read(struct pace_table *table, struct pace_header *header,
         return false;
     const redisReply *values = pipeline_reply(pipeline, 0);
     *header = parse_header(reply_string_at(values, 0));
-    for (size_t i = 0; i < count; i++)
-        entries[i].pace = parse_pace(reply_string_at(values, i + 1));
+    for (size_t i = 0; i < count; i++) {
+        const char *text = reply_string_at(values, i + 1);
+        entries[i].pace = parse_pace(text);
+        entries[i].seen_at = header->scanned_at;
+        entries[i].has_changed = parse_absence(text, &entries[i].seen_at);
+    }
     return true;
 }
 
-bool pace_table_write(struct pace_table *table, const struct pace_header *header,
-                      const struct pace_entry *entries, size_t count)
+static bool run_and_renew(struct pace_table *table, struct pipeline *pipeline)
+{
+    pipeline_command(pipeline, "PEXPIRE", table->key, NULL);
+    pipeline_add_number(pipeline, table->life);
+    return run(table, ACCESS_WRITE, pipeline);
+}
+
+bool pace_table_write(struct pace_table *table, const struct pace_entry *entries, size_t count)
 {
     OWNED(pipeline) pipeline = command_on(table, "HSET");
-    bool has_fields = header != NULL;
-    if (header) {
-        pipeline_take_word(pipeline, g_strdup(HEADER_FIELD));
-        pipeline_take_word(pipeline, g_strdup_printf("%" PRId64 "%s", header->scanned_at,
-                                                     header->is_seeded ? SEEDED : ""));
-    }
+    bool has_fields = false;
     for (size_t i = 0; i < count; i++) {
         if (!entries[i].has_changed)
             continue;
@@ -128,44 +173,82 @@ bool pace_table_write(struct pace_table *table, const struct pace_header *header
         pipeline_take_word(pipeline, g_base64_encode(bytes, sizeof bytes));
         has_fields = true;
     }
-    pipeline_command(pipeline, "PEXPIRE", table->key, NULL);
-    pipeline_add_number(pipeline, table->life);
-    return !has_fields || run(table, ACCESS_WRITE, pipeline);
+    return !has_fields || run_and_renew(table, pipeline);
 }
 
-bool pace_table_differs_from(struct pace_table *table, size_t accounts)
+bool pace_table_write_header(struct pace_table *table, struct pace_header *header)
 {
+    OWNED(pipeline) pipeline = pipeline_new();
+    if (header->exists)
+        pipeline_command(pipeline, "EVAL", replace_script, "1", table->key, HEADER_FIELD, NULL);
+    else
+        pipeline_command(pipeline, "HSET", table->key, HEADER_FIELD, NULL);
+    pipeline_take_word(pipeline, format_header(header));
+    header->exists = true;
+    return run_and_renew(table, pipeline);
+}
+
+bool pace_table_needs_sweep(struct pace_table *table, const struct pace_header *header,
+                            size_t accounts, wall_time now)
+{
+    if (header->missing && ABS(now - header->swept_at) >= DAY)
+        return true;
     OWNED(pipeline) size = command_on(table, "HLEN");
     return run(table, ACCESS_READ, size) &&
-           (size_t)pipeline_reply(size, 0)->integer != accounts + 1;
+           (size_t)pipeline_reply(size, 0)->integer != accounts + header->missing + header->exists;
 }
 
-void pace_table_sweep(struct pace_table *table,
-                      bool (*is_kept)(const void *context, const char *account),
+struct sweep {
+    struct pace_table *table;
+    wall_time last_scanned_at, now;
+    bool (*is_present)(const void *context, const char *account);
+    const void *context;
+    size_t missing;
+};
+
+static bool sweep_page(struct sweep *sweep, const redisReply *pairs)
+{
+    OWNED(pipeline) marking = command_on(sweep->table, "HSET");
+    OWNED(pipeline) removal = command_on(sweep->table, "HDEL");
+    bool marks = false, removes = false;
+    const char *account, *text;
+    for (size_t i = 0;
+         (account = reply_string_at(pairs, i)) && (text = reply_string_at(pairs, i + 1)); i += 2) {
+        if (g_str_equal(account, HEADER_FIELD) || sweep->is_present(sweep->context, account))
+            continue;
+        wall_time seen_at = sweep->last_scanned_at ? sweep->last_scanned_at : sweep->now;
+        if (!parse_absence(text, &seen_at)) {
+            pipeline_take_word(marking, g_strdup(account));
+            pipeline_take_word(marking, g_strdup_printf("%s %" PRId64, text, seen_at));
+            marks = true;
+        } else if (ABS(sweep->now - seen_at) > LONGEST_ABSENCE) {
+            pipeline_take_word(removal, g_strdup(account));
+            removes = true;
+            continue;
+        }
+        sweep->missing++;
+    }
+    return (!marks || run_and_renew(sweep->table, marking)) &&
+           (!removes || run(sweep->table, ACCESS_WRITE, removal));
+}
+
+void pace_table_sweep(struct pace_table *table, struct pace_header *header, wall_time now,
+                      bool (*is_present)(const void *context, const char *account),
                       const void *context)
 {
+    struct sweep sweep = {table, header->scanned_at, now, is_present, context, .missing = 0};
     char cursor[32] = "0";
     do {
         OWNED(pipeline) scan = pipeline_new();
         pipeline_command(scan, "HSCAN", table->key, cursor, "COUNT", "1000", NULL);
         if (!run(table, ACCESS_READ, scan) || !reply_string_at(pipeline_reply(scan, 0), 0) ||
-            pipeline_reply(scan, 0)->elements != 2)
+            pipeline_reply(scan, 0)->elements != 2 ||
+            !sweep_page(&sweep, pipeline_reply(scan, 0)->element[1]))
             return;
         g_strlcpy(cursor, reply_string_at(pipeline_reply(scan, 0), 0), sizeof cursor);
-
-        const redisReply *pairs = pipeline_reply(scan, 0)->element[1];
-        OWNED(pipeline) removal = command_on(table, "HDEL");
-        bool has_fields = false;
-        const char *account;
-        for (size_t i = 0; (account = reply_string_at(pairs, i)); i += 2) {
-            if (g_str_equal(account, HEADER_FIELD) || is_kept(context, account))
-                continue;
-            pipeline_take_word(removal, g_strdup(account));
-            has_fields = true;
-        }
-        if (has_fields && !run(table, ACCESS_WRITE, removal))
-            return;
     } while (!g_str_equal(cursor, "0"));
+    header->missing = sweep.missing;
+    header->swept_at = now;
 }
 
 bool pace_table_forget(struct pace_table *table, const char *account, GError **error)

@@ -4,7 +4,9 @@ import re
 
 import pytest
 
+from harness.locks import TableLock
 from harness.story import Story
+from harness.waiting import wait_until
 
 PACES = "alertd:pace:low_balance"
 HISTORY = "SELECT id, at, balance FROM past"
@@ -90,11 +92,50 @@ def test_only_accounts_that_moved_are_written_and_vanished_ones_leave_nothing(si
         commands = list(iter(lambda: monitor.next_command()["command"], "ECHO the end"))
 
     writes = [command.split(" ") for command in commands if re.match("HSET|HDEL", command)]
-    assert [words[0:3:2] for words in writes] == [["HSET", "1"], ["HSET", ""], ["HDEL", "7"]]
-    assert max(map(len, writes)) <= 5
+    assert [words[0:3:2] for words in writes] == [["HSET", "1"], ["HSET", "7"], ["HSET", ""]]
+    assert len(writes[0]) == 4
 
     site.sql("UPDATE accounts SET balance = 100 WHERE id % 800 = 0")
     assert sorted(day(story)) == [800, 1600, 2400]
+    story.clock.advance(days=3)
+    story.scan()
+    assert site.redis.client.hlen(PACES) == 2500
+
+
+@pytest.mark.parametrize("loaded", [0, 1])
+def test_paces_outlast_a_load_of_the_table(site, story, loaded):
+    site.add_many(3, balance=550)
+    assert story.scan() == day(story, 450, 450, 450) == day(story, 350, 350, 350) == {}
+    site.sql(f"CREATE TABLE load AS SELECT * FROM accounts WHERE id > {loaded};"
+             f"DELETE FROM accounts WHERE id > {loaded}")
+    assert day(story) == story.scan() == {}
+    site.sql("INSERT INTO accounts OVERRIDING SYSTEM VALUE SELECT * FROM load")
+
+    assert story.scan(350, 250, 340) == {2: "low 250"}
+
+
+def test_history_is_read_again_if_redis_is_wiped_during_a_scan(site, story):
+    site.add(balance=350)
+    spend_for_a_week(site)
+    story.rule({"history": HISTORY})
+    assert story.scan() == {}
+    with TableLock(site.database, "accounts"):
+        once = site.spawn("once")
+        wait_until(lambda: site.value("SELECT count(*) FROM pg_locks WHERE NOT granted AND relation"
+                                      " = 'accounts'::regclass"), "the scan to wait")
+        site.redis.client.flushall()
+    once.wait()
+
+    assert day(story, 250) == {1: "low 250"}
+
+
+@pytest.mark.parametrize("hours", [-1, -36, -24 * 400, 1])
+def test_a_pace_goes_on_after_a_step_of_the_clock(site, story, hours):
+    site.add_many(2, balance=550)
+    assert story.scan() == day(story, 450, 549) == day(story, 350, 548) == {}
+    story.clock.advance(hours=hours)
+
+    assert story.scan(250, 547) == {1: "low 250"}
 
 
 @pytest.mark.threads

@@ -103,7 +103,7 @@ static bool add_by_seeds(void *context, struct pace_entry *entries, size_t count
 static bool store_seeds(void *context, struct pace_entry *entries, size_t count, GError **error)
 {
     const struct scan *scan = context;
-    return pace_table_write(scan->paces->table, NULL, entries, count) ||
+    return pace_table_write(scan->paces->table, entries, count) ||
            error_set(error, ERROR_UNREACHABLE, "Redis does not take the paces");
 }
 
@@ -116,7 +116,7 @@ static void seed(struct scan *scan, const struct columns *columns)
         return;
     /* The seeds are older than any scan. */
     scan->header.scanned_at = 0;
-    if (!pace_table_write(scan->paces->table, &scan->header, NULL, 0))
+    if (!pace_table_write_header(scan->paces->table, &scan->header))
         return;
     g_autoptr(GError) error = NULL;
     scan->header.is_seeded = read_seeds(scan, columns, store_seeds, &error);

@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* By how much two readings of one database's clock may disagree. */
+#define CLOCK_JITTER (5 * SECOND)
+
 static wall_time time_of(const struct sighting *sighting)
 {
     return source_time(sighting->source, sighting->rule, sighting->began);
@@ -25,6 +28,18 @@ bool sighting_apply(const struct sighting *sighting, const struct account *accou
            pace_observe(pace, sighting->rule->warn_before, balance, unmoved_at, time_of(sighting));
 }
 
+/* How long ago the balance moved can no longer be told, so its usual gap stands in for that. */
+static void follow_clock_back(const struct sighting *sighting, struct pace_entry *entry)
+{
+    double gap = CLAMP(entry->pace.gap * (double)DAY, (double)sighting->rule->interval, 365. * DAY);
+    wall_time moved_at = time_of(sighting) - (millis)gap;
+    entry->seen_at = 0;
+    if (entry->pace.moved_at > moved_at) {
+        entry->pace.moved_at = moved_at;
+        entry->has_changed = true;
+    }
+}
+
 GArray *sighting_observe(const struct sighting *sighting, const GPtrArray *page, bool *has_paces)
 {
     GArray *array = g_array_sized_new(false, true, sizeof(struct pace_entry), page->len);
@@ -43,11 +58,16 @@ GArray *sighting_observe(const struct sighting *sighting, const GPtrArray *page,
     if (paces->patience && page->len == 1 && sighting->rule->history && !header.is_seeded)
         source_seed_one(sighting->source, sighting->rule, page->pdata[0], time_of(sighting),
                         &entries->pace);
-    for (guint i = 0; i < page->len; i++)
-        entries[i].has_changed =
-            sighting_apply(sighting, page->pdata[i], header.scanned_at, &entries[i].pace);
+    wall_time present = source_time(sighting->source, sighting->rule, clock_now());
+    for (guint i = 0; i < page->len; i++) {
+        struct pace_entry *entry = &entries[i];
+        if (MAX(entry->pace.moved_at, entry->seen_at) > present + CLOCK_JITTER)
+            follow_clock_back(sighting, entry);
+        entry->has_changed |=
+            sighting_apply(sighting, page->pdata[i], entry->seen_at, &entry->pace);
+    }
     if (sighting->learns)
-        pace_table_write(table, NULL, entries, page->len);
+        pace_table_write(table, entries, page->len);
     return array;
 }
 

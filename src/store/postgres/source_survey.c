@@ -66,7 +66,8 @@ static bool is_present(const void *context, const char *id)
     return presence->bits[bit / 8] & 1U << bit % 8;
 }
 
-static void sweep_vanished(struct pace_table *table, struct spool *amounts)
+static void sweep_vanished(struct pace_table *table, struct pace_header *header, wall_time now,
+                           struct spool *amounts)
 {
     size_t size = CLAMP(4 * spool_count(amounts), (size_t)128 << 10, (size_t)4 << 20);
     struct presence presence = {g_malloc0(size), size, g_random_int()};
@@ -78,7 +79,7 @@ static void sweep_vanished(struct pace_table *table, struct spool *amounts)
         }
     }
     if (page)
-        pace_table_sweep(table, is_present, &presence);
+        pace_table_sweep(table, header, now, is_present, &presence);
     g_free(presence.bits);
 }
 
@@ -93,10 +94,11 @@ struct spool *source_survey(const struct sighting *sighting, struct spool *amoun
 
     if (sighting->learns && survey.has_paces && !spool_gap(amounts)) {
         struct pace_table *table = source_paces(sighting->source, sighting->rule)->table;
-        header.scanned_at = source_time(sighting->source, sighting->rule, sighting->began);
-        pace_table_write(table, &header, NULL, 0);
-        if (pace_table_differs_from(table, survey.with_pace))
-            sweep_vanished(table, amounts);
+        wall_time now = source_time(sighting->source, sighting->rule, sighting->began);
+        if (pace_table_needs_sweep(table, &header, survey.with_pace, now))
+            sweep_vanished(table, &header, now, amounts);
+        header.scanned_at = now;
+        pace_table_write_header(table, &header);
     }
     return g_steal_pointer(&short_ones);
 }
