@@ -53,6 +53,25 @@ static bool word_sms(struct letter *letter, GError **error)
     return message->params != NULL;
 }
 
+/* A digest that is too long for the service lists fewer rows, and counts the rest. */
+static bool word_chat(struct letter *letter, GError **error)
+{
+    struct scope scope = scope_of_words(letter);
+    unsigned least = 0, most = part_count_rows(&letter->facts);
+    while (least < most) {
+        g_autofree char *text = part_write(&scope, &letter->topic, PART_CHAT, error);
+        if (!text)
+            return false;
+        if (text_fits(text, letter->facts.carrier->descriptor->limit))
+            most = scope.rows_left_out;
+        else
+            least = scope.rows_left_out + 1;
+        scope.rows_left_out = (least + most) / 2;
+    }
+    letter->message.text = keep(letter, part_write(&scope, &letter->topic, PART_CHAT, error));
+    return letter->message.text != NULL;
+}
+
 static bool needs_subject(const struct letter *letter)
 {
     const struct channel *carrier = letter->facts.carrier;
@@ -81,6 +100,6 @@ bool letter_word(struct letter *letter, GError **error)
     if (facts->carrier->medium == MEDIUM_EMAIL)
         return word_mail(letter, error);
     if (facts->carrier->medium == MEDIUM_CHAT)
-        return (message->text = word(letter, PART_CHAT, error));
+        return word_chat(letter, error);
     return !wording_is_needed(facts->carrier) || word_sms(letter, error);
 }

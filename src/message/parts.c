@@ -96,6 +96,16 @@ static char *builtin_row(const struct scope *row, const struct topic *topic, enu
     return builtin_render(PART_ROW, topic->locale, &builtin);
 }
 
+unsigned part_count_rows(const struct letter_facts *facts)
+{
+    for (unsigned count = 0;; count++) {
+        char path[32];
+        g_snprintf(path, sizeof path, "rows.%u", count);
+        if (!facts->route || !facts->route->digest || !document_has(facts->event, path))
+            return count;
+    }
+}
+
 char *part_write_rows(const struct scope *scope, const struct topic *topic, enum escape escape,
                       GError **error)
 {
@@ -103,10 +113,9 @@ char *part_write_rows(const struct scope *scope, const struct topic *topic, enum
     g_autoptr(GPtrArray) lines = g_ptr_array_new_null_terminated(1, g_free, true);
     char path[32];
     struct scope row = {.facts = scope->facts, .row = path, .text = scope->text};
-    for (;;) {
+    for (unsigned listed = part_count_rows(scope->facts);
+         lines->len + scope->rows_left_out < listed;) {
         g_snprintf(path, sizeof path, "rows.%u", lines->len);
-        if (!document_has(scope->facts->event, path))
-            break;
         char *line = written ? variables_render(&row, written, escape, error)
                              : builtin_row(&row, topic, escape);
         if (!line)

@@ -8,6 +8,8 @@
 char *part_write(const struct scope *scope, const struct topic *topic, enum part part,
                  GError **error);
 
+/* 0 unless it is a digest. */
+unsigned part_count_rows(const struct letter_facts *facts);
 /* A digest's rows, one a line, with their values escaped. */
 char *part_write_rows(const struct scope *scope, const struct topic *topic, enum escape escape,
                       GError **error);

@@ -21,9 +21,10 @@ struct scope {
     const struct letter_facts *facts;
     const struct message *message; /* NULL while the message itself is worded */
     const char *unsubscribe_url;
-    const char *rows;   /* of a digest. While the message is worded, they are already escaped. */
-    const char *row;    /* the path in the event of the digest's row that is being worded */
-    GStringChunk *text; /* holds the values that had to be made */
+    const char *rows; /* of a digest. While the message is worded, they are already escaped. */
+    const char *row;  /* the path in the event of the digest's row that is being worded */
+    unsigned rows_left_out; /* from the end of a digest, to make it fit */
+    GStringChunk *text;     /* holds the values that had to be made */
 };
 
 struct variables variables_in(const struct scope *scope);

@@ -15,6 +15,7 @@ from harness.web import Reply, WebServer
 
 SECRET = "SECa1b2c3d4e5f6"
 NAME = '<!channel> @everyone <at user_id="all"> [a](b) *c*'
+FLOW_IS_OFF = Reply(400, {"error": {"code": "WorkflowTriggerIsNotEnabled", "message": "Deleted"}})
 
 
 def open_rooms(site, **keys):
@@ -64,6 +65,7 @@ def test_each_service_gets_what_apprise_would_send_it(site):
         assert got[name].path.strip("/") == "/".join(address.split("?")[0].split("/")[3:]), name
         assert [str(got[name].json[key]) for key in fields] == [str(body[key]) for key in fields]
         assert got[name].headers.get("x-gotify-key") == headers.get("X-Gotify-Key")
+    assert got["discord"].query == {"wait": "true"}
     assert got["ntfy"].headers["authorization"] == f"Bearer {SECRET}"
 
     query = got["dingtalk"].query
@@ -91,7 +93,7 @@ def test_a_name_is_no_markup_and_a_long_text_is_cut(site):
                "teams": markdown, "discord": markdown,
                "feishu": NAME.replace("<", "＜"), "wecom": NAME.replace("<", "＜")}
     in_units = {"slack": 40000, "discord": 2000, "telegram": 4096}
-    in_bytes = {"teams": 20000, "dingtalk": 20000, "feishu": 16000, "wecom": 2048, "ntfy": 4096,
+    in_bytes = {"teams": 20000, "dingtalk": 20000, "feishu": 16000, "wecom": 2048, "ntfy": 4095,
                 "bark": 3000}
     for name, both in texts(rooms).items():
         short, long = sorted(both, key=len)
@@ -109,8 +111,10 @@ def test_a_name_is_no_markup_and_a_long_text_is_cut(site):
     "dingtalk": [(Reply(200, {"errcode": 310000, "errmsg": "sign"}), "channel_fault", "secret"),
                  (Reply(200, {"errcode": 130101, "errmsg": "fast"}), "channel_fault", "rate")],
     "ntfy": [(Reply(403, {"code": 40301, "error": "forbidden"}), "channel_fault", "secret")],
-    "teams": [(Reply(401, {"error": {"message": "bad sig"}}), "channel_fault", "url")],
-    "feishu": [(Reply(200, {"code": 19021, "msg": "sign"}), "channel_fault", "secret")],
+    "teams": [(Reply(401, {"error": {"message": "bad sig"}}), "channel_fault", "url"),
+              (FLOW_IS_OFF, "channel_fault", "url")],
+    "feishu": [(Reply(200, {"code": 19021, "msg": "sign"}), "channel_fault", "secret"),
+               (Reply(400, {"code": 9499, "msg": "too many request"}), "channel_fault", "rate")],
     "wecom": [(Reply(200, {"errcode": 93000, "errmsg": "bad key"}), "channel_fault", "url"),
               (Reply(200), "channel_fault", "url")],
 }.items())
@@ -157,6 +161,58 @@ def test_each_customers_chat_fares_alone(site):
     commands = [["history", "--json"], ["explain", 1], ["preview", "--account", 1]]
     for output in daemon.stderr, *(site.run(*command).stdout for command in commands):
         assert TOKEN not in output and SECRET not in output
+
+
+def test_a_closed_topic_a_wrong_token_and_a_dead_flow_hold_up_nobody_else(site):
+    answers = {"closed": Reply(403, {"code": 40301, "error": "forbidden"}),
+               "stale": Reply(401, {"code": 40101, "error": "unauthorized"}),
+               "open": SERVICES["ntfy"].acceptance, None: FLOW_IS_OFF}
+    site.web.script = lambda request: answers[request.json.get("topic")]
+    site.sql("ALTER TABLE accounts ADD topic text, ADD token text, ADD flow text")
+    site.add_many(3, topic="closed")
+    site.add_many(3, topic="stale", token=SECRET)
+    site.add(topic="open", flow=f"{site.web.url}/invoke?sig={TOKEN}")
+
+    daemon = site.start({
+        "rule low_balance": {"channels": "push, flow"},
+        "channel push": {"type": "ntfy", "url": site.web.url, "to": "topic", "workers": 1,
+                         "secret_column": "token"},
+        "channel flow": {"type": "teams", "to": "flow", "allow_networks": "127.0.0.1/32"}})
+
+    daemon.wait_for("send", channel="push", status="sent")
+    daemon.wait_for("send", channel="push", status="failed", count=3)
+    daemon.wait_for("send", channel="push", status="retry", count=3)
+    daemon.wait_for("send", channel="flow", status="failed")
+    assert not daemon.events("down")
+
+
+def test_telegram_keeps_the_thread_and_names_a_group_that_has_moved(site):
+    site.web.script = lambda request: Reply(400, {
+        "ok": False, "error_code": 400, "parameters": {"migrate_to_chat_id": -1001234567890},
+        "description": "Bad Request: group chat was upgraded to a supergroup chat"})
+    site.configure({"channel room": {
+        "type": "telegram", "to": "-5",
+        "url": f"{site.web.url}/bot1:{TOKEN}?chat_id=-4&message_thread_id=12"}})
+
+    answer = site.run("test", "room", "--json", expect=69).json()
+
+    assert answer["outcome"] == "channel_fault" and "now -1001234567890" in answer["reply"]
+    [request] = site.web.requests
+    assert (request.json["chat_id"], request.query) == ("-5", {"message_thread_id": "12"})
+
+
+def test_a_long_digest_has_whole_rows_and_counts_the_rest(site):
+    site.web.script = lambda request: SERVICES["wecom"].acceptance
+    site.add_many(80, name="深圳市某某网络科技有限公司")
+    site.configure({
+        "channel room": {"type": "wecom", "url": site.web.url + SERVICES["wecom"].path},
+        "digest all": {"rule": "low_balance", "at": "09:00", "notify": "room", "limit": 70}})
+
+    for template in None, {"chat": "Low:\n  {{rows}}\n  Bye", "row": "{{id}} {{name}} is low"}:
+        site.run("digest", "all", "--send", overrides={"template all": template})
+        text = site.web.requests[-1].json["text"]["content"]
+        assert 1980 < len(text.encode()) <= 2048 and "…" not in text
+        assert text.removesuffix("\nBye").endswith(f"\nand {80 - text.count('有限公司')} more")
 
 
 def test_a_fallback_posts_to_its_own_room(site):

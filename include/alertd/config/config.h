@@ -10,6 +10,7 @@
 #include "alertd/core/policy.h"
 #include "alertd/core/retry.h"
 #include "alertd/core/template.h"
+#include "alertd/core/text_limit.h"
 
 /* The longest name of a rule, channel, route, template or level. */
 #define CONFIG_NAME_MAX 63
@@ -84,10 +85,11 @@ struct channel_type {
     const char *name;
     enum medium medium;
     enum approval approval;
-    bool passes_events;  /* sends an event as it came, in no envelope */
-    bool takes_names;    /* an address may be the bare name of a chat or topic, not only a URL */
-    enum escape escape;  /* for the values in a chat's words */
-    bool sends_callback; /* each message tells the provider where to report */
+    bool passes_events; /* sends an event as it came, in no envelope */
+    bool takes_names;   /* an address may be the bare name of a chat or topic, not only a URL */
+    enum escape escape; /* for the values in a chat's words */
+    struct text_limit limit; /* of a chat's words */
+    bool sends_callback;     /* each message tells the provider where to report */
 
     const struct key *keys; /* beside those of every channel; ends at one without a name */
     size_t settings_size;   /* of the struct that its OWN() keys fill */

@@ -22,7 +22,6 @@ static const struct chat_service service = {
     .write = write_body,
     .lacking = "names no device; write one such as https://api.day.app/KEY",
     .takes_secret = true,
-    .most_bytes = 3000 /* of the 4 KB that Apple takes */,
     .success_field = "code",
     .success_value = "200",
     .code_field = "code",
@@ -30,4 +29,5 @@ static const struct chat_service service = {
     .errors = errors,
 };
 
-CHAT_TYPE(bark, service, .takes_names = true);
+CHAT_TYPE(bark, service, .takes_names = true,
+          .limit = {.json_bytes = 3000} /* of the 4 KB that Apple takes */);

@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#define ELLIPSIS "…"
 #define MOST_TITLE_BYTES 250
 #define TOO_MANY_REQUESTS 429
 
@@ -14,29 +13,6 @@ static void *create(const struct config *config, const struct channel *channel, 
     if (gateway && channel->url)
         secrets_add_destination(gateway->secrets, channel->url);
     return gateway;
-}
-
-/* Chat is not billed by length, and the start of an alert is better than none. A limit of 0 is
- * none. The caller frees the result. */
-static char *shorten(const char *text, size_t most_bytes, size_t most_units)
-{
-    size_t bytes = 0, units = 0, fitting = 0;
-    most_bytes = most_bytes ? most_bytes : G_MAXSIZE;
-    most_units = most_units ? most_units : G_MAXSIZE;
-    while (text[bytes]) {
-        if (bytes + strlen(ELLIPSIS) <= most_bytes && units < most_units)
-            fitting = bytes;
-        units += g_utf8_get_char(text + bytes) > 0xFFFF ? 2 : 1;
-        bytes += (size_t)g_utf8_skip[(unsigned char)text[bytes]];
-        if (bytes > most_bytes || units > most_units) {
-            /* Half a row of a digest could show a wrong amount. */
-            const char *line_end = memrchr(text, '\n', fitting);
-            if (line_end && (size_t)(line_end - text) > fitting / 2)
-                fitting = (size_t)(line_end - text) + 1;
-            return g_strdup_printf("%.*s" ELLIPSIS, (int)fitting, text);
-        }
-    }
-    return g_strdup(text);
 }
 
 /* Services without a field for it answer with nothing, with JSON, or with one of these. Any other
@@ -58,37 +34,54 @@ static const char *field_or_null(struct gateway_line *line, const char *path)
     return path ? gateway_field(line, "%s", path) : NULL;
 }
 
-static enum outcome judge(struct gateway_line *line, struct send_result *result)
+/* The service's code and words, or else all of its reply. The caller frees it. */
+static char *words_of(struct gateway_line *line, const struct chat_service *service)
+{
+    const char *code = field_or_null(line, service->code_field);
+    const char *words = field_or_null(line, service->words_field);
+    const char *new_name = field_or_null(line, service->new_name_field);
+    if (!code)
+        return g_strdup(words ? words : line->reply.body);
+    return g_strconcat(code, " ", words ? words : "", new_name ? "; it is now " : NULL, new_name,
+                       NULL);
+}
+
+static struct meaning meaning_of(const struct chat_service *service, unsigned status,
+                                 const char *words)
+{
+    g_autofree char *numbered = g_strdup_printf("%u %s", status, words);
+    const struct meaning *known = meaning_find(service->errors, words);
+    known = known ? known : meaning_find(service->errors, numbered);
+    return *(known ? known : meaning_of_status(NULL, status));
+}
+
+static enum outcome judge(struct gateway_line *line, const struct chat_post *post,
+                          struct send_result *result)
 {
     const struct channel *channel = line->gateway->channel;
     const struct chat_service *service = chat_service_of(channel);
     struct http_reply *reply = &line->reply;
     if (is_acceptance(line, service))
         return gateway_accept(line, field_or_null(line, service->reference_field), NULL, result);
-
-    const char *code = field_or_null(line, service->code_field);
-    if (!code && http_is_success(reply))
+    if (!field_or_null(line, service->code_field) && http_is_success(reply))
         return gateway_reject(line, NULL, NULL, NULL, result);
     const char *seconds = field_or_null(line, service->retry_seconds_field);
     if (seconds && !reply->retry_after)
         reply->retry_after = (millis)CLAMP(g_ascii_strtod(seconds, NULL) * SECOND, 0, (double)DAY);
 
-    const char *words = field_or_null(line, service->words_field);
-    g_autofree char *said = code    ? g_strconcat(code, " ", words, NULL)
-                            : words ? g_strdup(words)
-                                    : g_strdup(reply->body);
-    g_autofree char *numbered =
-        code ? g_strdup(said) : g_strdup_printf("%u %s", reply->status, said);
-    const struct meaning *known = service->errors ? meaning_find(service->errors, numbered) : NULL;
-    struct meaning meaning = *(known ? known : meaning_of_status(NULL, reply->status));
-
+    g_autofree char *words = words_of(line, service);
+    struct meaning meaning = meaning_of(service, reply->status, words);
+    bool blames_own_secret = meaning.outcome == OUTCOME_CHANNEL_FAULT &&
+                             g_strcmp0(meaning.key, "secret") == 0 &&
+                             post->secret != channel->password;
     /* The channel's only room is the operator's to mend, and messages wait for that. Of many rooms,
-     * one that is throttled holds up no other. */
+     * one that is throttled or has a wrong secret holds up no other. */
     if (!channel->to_column && meaning.outcome == OUTCOME_REFUSED)
-        meaning = (struct meaning){.outcome = OUTCOME_CHANNEL_FAULT, .key = "url"};
-    else if (channel->to_column && reply->status == TOO_MANY_REQUESTS)
+        meaning = (struct meaning){.outcome = OUTCOME_CHANNEL_FAULT,
+                                   .key = meaning.key ? meaning.key : "url"};
+    else if (channel->to_column && (reply->status == TOO_MANY_REQUESTS || blames_own_secret))
         meaning.outcome = OUTCOME_TEMPORARY;
-    return gateway_report(line, &meaning, said, result);
+    return gateway_report(line, &meaning, words, result);
 }
 
 static enum outcome post_json(struct gateway_line *line, struct chat_post *post, bool is_customers,
@@ -114,7 +107,7 @@ static enum outcome post_json(struct gateway_line *line, struct chat_post *post,
     };
     enum outcome outcome = gateway_call(line, &request, deadline, result);
     free(body);
-    return outcome == OUTCOME_ACCEPTED ? judge(line, result) : outcome;
+    return outcome == OUTCOME_ACCEPTED ? judge(line, post, result) : outcome;
 }
 
 static enum outcome send_chat(void *opened, const struct message *message, struct deadline deadline,
@@ -122,7 +115,6 @@ static enum outcome send_chat(void *opened, const struct message *message, struc
 {
     struct gateway_line *line = opened;
     const struct channel *channel = line->gateway->channel;
-    const struct chat_service *service = chat_service_of(channel);
     bool is_customers = message->to && address_is_url(message->to);
     const char *url = is_customers ? message->to : channel->url;
     if (!url)
@@ -134,9 +126,12 @@ static enum outcome send_chat(void *opened, const struct message *message, struc
     if (!secret && !is_customers)
         secret = channel->password;
 
-    g_autofree char *text = shorten(message->text, service->most_bytes, service->most_utf16_units);
+    /* Chat is not billed by length, and the start of an alert is better than none. */
+    g_autofree char *text = text_shorten(message->text, channel->descriptor->limit);
     g_autofree char *title =
-        message->subject ? shorten(message->subject, MOST_TITLE_BYTES, 0) : NULL;
+        message->subject
+            ? text_shorten(message->subject, (struct text_limit){.bytes = MOST_TITLE_BYTES})
+            : NULL;
     g_auto(ChatPost) post = chat_post_to(url);
     post.name = is_customers ? NULL : message->to;
     post.text = text;

@@ -25,15 +25,15 @@ struct chat_service {
     const char *lacking; /* what to tell the operator then */
     bool takes_secret;
 
-    size_t most_bytes, most_utf16_units; /* of the text; 0 for no limit */
-    struct rate rate;                    /* for one room; the default of `rate` */
-    struct rate overall_rate;            /* the default where `to` is a column */
+    struct rate rate;         /* for one room; the default of `rate` */
+    struct rate overall_rate; /* the default where `to` is a column */
 
     /* Paths in the reply, or NULL. Without `success_field`, the status decides. */
     const char *success_field, *success_value;
     const char *code_field, *words_field, *reference_field, *retry_seconds_field;
-    /* Matched against "CODE WORDS", with the status for a missing code. OUTCOME_REFUSED means that
-     * the room is gone or closed to us. May be NULL. */
+    const char *new_name_field; /* what a room that has moved is called now */
+    /* Matched against "CODE WORDS", and then "STATUS WORDS". OUTCOME_REFUSED means that
+     * the room is gone or closed to us. */
     const struct meaning *errors;
 };
 
@@ -55,6 +55,8 @@ const char *chat_format(struct chat_post *post, const char *format, ...) G_GNUC_
 void chat_end_path_with(struct chat_post *post, const char *step);
 /* Removes the last step of the URL's path, and returns it; NULL if there is none. */
 const char *chat_take_last_step(struct chat_post *post);
+/* Removes a parameter from the query, and returns its decoded value; NULL if there is none. */
+const char *chat_take_parameter(struct chat_post *post, const char *name);
 /* The base64 of an HMAC-SHA256. */
 const char *chat_sign(struct chat_post *post, const char *key, const char *text);
 

@@ -27,7 +27,6 @@ static const struct meaning errors[] = {
 static const struct chat_service service = {
     .write = write_body,
     .takes_secret = true,
-    .most_bytes = 20000,
     .rate = {20, MINUTE},
     .success_field = "errcode",
     .success_value = "0",
@@ -36,4 +35,4 @@ static const struct chat_service service = {
     .errors = errors,
 };
 
-CHAT_TYPE(dingtalk, service, .escape = ESCAPE_NONE);
+CHAT_TYPE(dingtalk, service, .escape = ESCAPE_NONE, .limit = {.bytes = 20000});

@@ -3,6 +3,9 @@
 
 static json_t *write_body(struct chat_post *post)
 {
+    /* Without it, a message that Discord fails to save gets no error. */
+    chat_take_parameter(post, "wait");
+    form_add(post->query, "wait", "true");
     return json_pack("{ss s{s[]}}", "content", post->text, "allowed_mentions", "parse");
 }
 
@@ -13,7 +16,6 @@ static const struct meaning errors[] = {
 
 static const struct chat_service service = {
     .write = write_body,
-    .most_utf16_units = 2000,
     .rate = {30, MINUTE},
     .words_field = "message",
     .reference_field = "id",
@@ -21,4 +23,4 @@ static const struct chat_service service = {
     .errors = errors,
 };
 
-CHAT_TYPE(discord, service, .escape = ESCAPE_MARKDOWN);
+CHAT_TYPE(discord, service, .escape = ESCAPE_MARKDOWN, .limit = {.utf16_units = 2000});

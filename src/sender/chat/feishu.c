@@ -17,17 +17,18 @@ static json_t *write_body(struct chat_post *post)
 
 static const struct meaning errors[] = {
     {"19001 *", OUTCOME_REFUSED, NULL}, /* no such token */
+    {"19007 *", OUTCOME_REFUSED, NULL}, /* the bot is switched off */
     {"19021 *", OUTCOME_CHANNEL_FAULT, "secret"},
     {"19022 *", OUTCOME_CHANNEL_FAULT, NULL},     /* our address is not allowed */
     {"19024 *", OUTCOME_UNCLEAR_TEMPORARY, NULL}, /* the text lacks the bot's keyword */
     {"11232 *", OUTCOME_CHANNEL_FAULT, "rate"},
+    {"9499 too many*", OUTCOME_CHANNEL_FAULT, "rate"}, /* 9499 is also a malformed body */
     {0},
 };
 
 static const struct chat_service service = {
     .write = write_body,
     .takes_secret = true,
-    .most_bytes = 16000 /* of 20 KB for the whole request */,
     .rate = {100, MINUTE},
     .success_field = "code",
     .success_value = "0",
@@ -36,4 +37,5 @@ static const struct chat_service service = {
     .errors = errors,
 };
 
-CHAT_TYPE(feishu, service, .escape = ESCAPE_TAGS);
+CHAT_TYPE(feishu, service, .escape = ESCAPE_TAGS,
+          .limit = {.json_bytes = 16000} /* of 20 KB for the whole request */);

@@ -21,7 +21,9 @@ static json_t *write_body(struct chat_post *post)
 }
 
 static const struct meaning errors[] = {
-    {"40[13] *", OUTCOME_CHANNEL_FAULT, "secret"},
+    {"401 *", OUTCOME_CHANNEL_FAULT, "secret"},
+    {"403 *", OUTCOME_REFUSED, "secret"},   /* this topic is closed to us */
+    {"400 *topic*", OUTCOME_REFUSED, NULL}, /* no topic can have this name */
     {0},
 };
 
@@ -29,11 +31,11 @@ static const struct chat_service service = {
     .write = write_body,
     .lacking = "names no topic; write one such as https://ntfy.sh/TOPIC",
     .takes_secret = true,
-    .most_bytes = 4096,
     .rate = {12, MINUTE},
     .words_field = "error",
     .reference_field = "id",
     .errors = errors,
 };
 
-CHAT_TYPE(ntfy, service, .takes_names = true);
+/* The server makes an attachment of 4,096 bytes, and reads 8,192 of JSON. */
+CHAT_TYPE(ntfy, service, .takes_names = true, .limit = {.bytes = 4095, .json_bytes = 6000});

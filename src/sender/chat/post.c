@@ -58,6 +58,23 @@ const char *chat_take_last_step(struct chat_post *post)
     return step;
 }
 
+const char *chat_take_parameter(struct chat_post *post, const char *name)
+{
+    g_auto(GStrv) pairs = g_strsplit(post->query->str, "&", -1);
+    const char *start = chat_format(post, "%s=", name), *value = NULL;
+    g_string_truncate(post->query, 0);
+    for (char **pair = pairs; *pair; pair++) {
+        if (!g_str_has_prefix(*pair, start)) {
+            g_string_append_printf(post->query, "%s%s", post->query->len ? "&" : "", *pair);
+            continue;
+        }
+        g_autofree char *decoded = g_uri_unescape_string(*pair + strlen(start), NULL);
+        if (decoded && g_utf8_validate(decoded, -1, NULL))
+            value = g_string_chunk_insert(post->strings, decoded);
+    }
+    return value;
+}
+
 const char *chat_sign(struct chat_post *post, const char *key, const char *text)
 {
     struct hash hash = hmac(key, strlen(key), text);

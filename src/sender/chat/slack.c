@@ -16,9 +16,8 @@ static const struct meaning errors[] = {
 
 static const struct chat_service service = {
     .write = write_body,
-    .most_utf16_units = 40000,
     .rate = {1, SECOND},
     .errors = errors,
 };
 
-CHAT_TYPE(slack, service, .escape = ESCAPE_ENTITIES);
+CHAT_TYPE(slack, service, .escape = ESCAPE_ENTITIES, .limit = {.utf16_units = 40000});

@@ -17,15 +17,17 @@ static json_t *write_body(struct chat_post *post)
 
 static const struct meaning errors[] = {
     {"40[14] *", OUTCOME_REFUSED, NULL}, /* a wrong sig in the URL, or a deleted flow */
+    {"WorkflowTriggerIsNotEnabled *", OUTCOME_REFUSED, NULL}, /* switched off, or deleted */
     {0},
 };
 
 static const struct chat_service service = {
     .write = write_body,
-    .most_bytes = 20000 /* of about 28 KB for the whole request */,
     .rate = {1, SECOND},
+    .code_field = "error.code",
     .words_field = "error.message",
     .errors = errors,
 };
 
-CHAT_TYPE(teams, service, .escape = ESCAPE_MARKDOWN);
+CHAT_TYPE(teams, service, .escape = ESCAPE_MARKDOWN,
+          .limit = {.json_bytes = 20000} /* of about 28 KB for the whole request */);

@@ -15,7 +15,6 @@ static const struct meaning errors[] = {
 
 static const struct chat_service service = {
     .write = write_body,
-    .most_bytes = 2048,
     .rate = {20, MINUTE},
     .success_field = "errcode",
     .success_value = "0",
@@ -24,4 +23,4 @@ static const struct chat_service service = {
     .errors = errors,
 };
 
-CHAT_TYPE(wecom, service, .escape = ESCAPE_TAGS);
+CHAT_TYPE(wecom, service, .escape = ESCAPE_TAGS, .limit = {.bytes = 2048});
