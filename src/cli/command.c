@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include "alertd/sender/types.h"
 #include "output.h"
 
 int command_exit_code(const GError *error)
@@ -66,7 +67,7 @@ int command_run(struct invocation *call)
     if (call->command->needs == NEEDS_NOTHING)
         return call->command->run(call);
     g_autoptr(GError) error = NULL;
-    OWNED(config) config = config_load(call->options[OPTION_CONFIG], &error);
+    OWNED(config) config = config_load(call->options[OPTION_CONFIG], channel_types, &error);
     if (!config) {
         complain_lines(error->message);
         return EX_CONFIG;

@@ -2,6 +2,7 @@
 
 #include "alertd/base/thread.h"
 #include "alertd/engine/engine.h"
+#include "alertd/sender/types.h"
 #include "alertd/web/web.h"
 #include "systemd.h"
 
@@ -49,7 +50,7 @@ static void generation_free(struct generation *generation)
 static struct generation *generation_load(const char *path, GError **error)
 {
     struct generation *generation = g_new0(struct generation, 1);
-    if ((generation->config = config_load(path, error)) &&
+    if ((generation->config = config_load(path, channel_types, error)) &&
         (generation->engine = engine_new(generation->config, error)))
         return generation;
     generation_free(generation);

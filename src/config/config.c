@@ -36,7 +36,8 @@ static void load_sections(struct loader *loader, const GArray *blocks)
     wordings_check_use(loader);
 }
 
-struct config *config_load(const char *path, GError **error)
+struct config *config_load(const char *path, const struct channel_type *const *types,
+                           GError **error)
 {
     g_autofree char *text = read_file(path, error);
     if (!text)
@@ -49,8 +50,9 @@ struct config *config_load(const char *path, GError **error)
     OWNED(arena) scratch = arena_new();
     OWNED(problems) problems = problems_new(path);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new();
-    struct loader loader = {config,   config->arena, scratch,
-                            problems, warnings,      .directory = directory_of(scratch, path)};
+    struct loader loader = {config,        config->arena, scratch,
+                            problems,      warnings,      directory_of(scratch, path),
+                            section_kinds, .types = types};
     g_autoptr(GArray) blocks = syntax_parse(text, problems);
     if (blocks->len)
         load_sections(&loader, blocks);

@@ -35,10 +35,10 @@ const struct key *key_resolve(char *lower, const struct key *keys)
     return key_find(lower, keys);
 }
 
-const struct key *key_resolve_in_any_type(char *lower)
+const struct key *key_resolve_in_any_type(char *lower, const struct channel_type *const *types)
 {
     const struct key *key = NULL;
-    for (const struct channel_type *const *type = channel_types; *type && !key; type++)
+    for (const struct channel_type *const *type = types; *type && !key; type++)
         key = key_resolve(lower, (*type)->keys);
     return key;
 }

@@ -35,6 +35,6 @@ extern const struct section_kind section_kinds[KIND_COUNT];
  * KEY_env. */
 const struct key *key_resolve(char *lower, const struct key *keys);
 /* The same, among the keys of all types of channel. */
-const struct key *key_resolve_in_any_type(char *lower);
+const struct key *key_resolve_in_any_type(char *lower, const struct channel_type *const *types);
 /* The name that `typed` may be a slip for, or NULL. The caller frees it. */
 char *key_guess(const char *typed, const struct key *keys);

@@ -12,6 +12,8 @@ struct loader {
     struct problems *problems;
     GPtrArray *warnings;   /* of the config's own text */
     const char *directory; /* the config file's, absolute */
+    const struct section_kind *kinds;
+    const struct channel_type *const *types;
     GTimeZone *local_zone; /* the config's */
     size_t included_bytes;
     unsigned guesses; /* comparisons spent on "did you mean" */
@@ -36,6 +38,11 @@ struct section {
     GHashTable *by_key; /* lower-case, and without _file or _env */
 };
 
+/* section.c */
+
+/* As key_resolve(), among the section's keys. */
+const struct key *section_key(const struct section *section, char *lower);
+
 /* sections.c */
 
 void sections_declare(struct loader *loader, const GArray *blocks);
@@ -56,8 +63,6 @@ const char *section_claim_ledger_name(struct section *section);
 void settings_apply(struct section *section);
 /* Reads one key ahead of the rest, which depend on it. Whether it is there and good. */
 bool settings_peek(struct section *section, const char *key);
-/* As key_resolve(), among the section's keys. */
-const struct key *section_key(const struct section *section, char *lower);
 /* Where the setting's value is stored. */
 void *setting_field(struct setting *setting);
 

@@ -35,7 +35,7 @@ static void add_section(struct loader *loader, struct section section)
     const struct section *earlier = section_find(loader, section.kind, title);
     if (earlier) {
         problem(loader->problems, section.line, "[%s%s%s] repeats line %u; merge the two sections",
-                section_kinds[section.kind].name, *title ? " " : "", title, earlier->line);
+                loader->kinds[section.kind].name, *title ? " " : "", title, earlier->line);
         return;
     }
     section.loader = loader;
@@ -63,10 +63,10 @@ static bool read_kind(struct loader *loader, const char *word, struct section *s
 {
     const char *guess = NULL;
     for (section->kind = 0; section->kind < KIND_COUNT; section->kind++) {
-        if (g_ascii_strcasecmp(word, section_kinds[section->kind].name) == 0)
+        if (g_ascii_strcasecmp(word, loader->kinds[section->kind].name) == 0)
             return true;
-        if (text_resembles(word, section_kinds[section->kind].name))
-            guess = section_kinds[section->kind].name;
+        if (text_resembles(word, loader->kinds[section->kind].name))
+            guess = loader->kinds[section->kind].name;
     }
     if (guess)
         return problem(loader->problems, section->line, "unknown section %s; did you mean %s?",
@@ -90,7 +90,7 @@ static bool is_template_name(const char *name)
 
 static bool read_names(struct loader *loader, char *rest, struct section *section)
 {
-    const char *kind = section_kinds[section->kind].name;
+    const char *kind = loader->kinds[section->kind].name;
     bool is_template = section->kind == KIND_TEMPLATE;
     const char *name = section->name = arena_copy(loader->arena, next_word(&rest));
     if (section->kind < KIND_RULE)
@@ -158,13 +158,13 @@ struct section *section_refer(const struct setting *setting, enum kind kind, con
     const char *guess = section_guess(loader, kind, name);
     if (!text_is_word(name, "_-.", 2 * CONFIG_NAME_MAX + 1))
         refuse(setting, "has no usable name; write the NAME of one [%s NAME]",
-               section_kinds[kind].name);
+               loader->kinds[kind].name);
     else if (guess)
-        refuse(setting, "names the unknown %s %s; did you mean %s?", section_kinds[kind].name, name,
+        refuse(setting, "names the unknown %s %s; did you mean %s?", loader->kinds[kind].name, name,
                guess);
     else
-        refuse(setting, "names the unknown %s %s; add [%s %s]", section_kinds[kind].name, name,
-               section_kinds[kind].name, name);
+        refuse(setting, "names the unknown %s %s; add [%s %s]", loader->kinds[kind].name, name,
+               loader->kinds[kind].name, name);
     return NULL;
 }
 

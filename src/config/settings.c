@@ -3,61 +3,13 @@
 
 #include <string.h>
 
-bool refuse(const struct setting *setting, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *words = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return problem(setting->section->loader->problems, setting->line, "%s %s", setting->name,
-                   words);
-}
-
-void warn_of(const struct setting *setting, const char *format, ...)
-{
-    struct loader *loader = setting->section->loader;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *words = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    char *warning =
-        g_strdup_printf("%s:%u: %s %s", loader->config->path, setting->line, setting->name, words);
-    g_ptr_array_add(loader->warnings, arena_keep(loader->arena, warning));
-}
-
-const struct setting *setting_find(const struct section *section, const char *key)
-{
-    g_autofree char *lower = g_ascii_strdown(key, -1);
-    return g_hash_table_lookup(section->by_key, lower);
-}
-
-void setting_needs(const struct section *section, const char *key, const char *needed)
-{
-    const struct setting *setting = setting_find(section, key);
-    if (setting && !setting_find(section, needed))
-        refuse(setting, "is of no use without %s; add that, or remove this", needed);
-}
-
-void section_lacks(const struct section *section, const char *what, const char *example)
-{
-    problem(section->loader->problems, section->line, "[%s%s%s] has no %s; add %s",
-            section_kinds[section->kind].name, *section->name ? " " : "", section->name, what,
-            example);
-}
-
-const struct key *section_key(const struct section *section, char *lower)
-{
-    const struct key *key = key_resolve(lower, section_kinds[section->kind].keys);
-    return key || !section->type ? key : key_resolve(lower, section->type->keys);
-}
-
 /* The kind of section that takes a key, or NULL. */
-static const char *home_of(char *lower)
+static const char *home_of(const struct loader *loader, char *lower)
 {
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         if (key_resolve(lower, section_kinds[kind].keys))
             return section_kinds[kind].name;
-    return key_resolve_in_any_type(lower) ? section_kinds[KIND_CHANNEL].name : NULL;
+    return key_resolve_in_any_type(lower, loader->types) ? section_kinds[KIND_CHANNEL].name : NULL;
 }
 
 static char *guess_key(const struct section *section, const char *typed)
@@ -72,8 +24,8 @@ static void refuse_unknown(const struct section *section, const struct entry *en
 {
     struct loader *loader = section->loader;
     g_autofree char *guess = guess_key(section, lower);
-    const char *elsewhere = home_of(lower);
-    if (section->type && key_resolve_in_any_type(lower))
+    const char *elsewhere = home_of(loader, lower);
+    if (section->type && key_resolve_in_any_type(lower, loader->types))
         problem(loader->problems, entry->line,
                 "type %s has no key %s; remove it, or change the type", section->type->name,
                 entry->key);
@@ -155,7 +107,7 @@ static void apply_entry(struct section *section, const struct entry *entry)
     bool lacks_type = section->kind == KIND_CHANNEL && !section->type;
     if (key)
         add_setting(section, entry, key, lower);
-    else if (!lacks_type || !key_resolve_in_any_type(lower))
+    else if (!lacks_type || !key_resolve_in_any_type(lower, section->loader->types))
         refuse_unknown(section, entry, lower);
 }
 

@@ -1,5 +1,7 @@
 #include "text.h"
 
+#include "alertd/config/config.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -146,4 +148,17 @@ bool text_resembles(const char *typed, const char *meant)
             edits[i][j] = least;
         }
     return edits[rows][columns] <= allowed;
+}
+
+bool is_name(const char *text)
+{
+    return text_is_word(text, "_-", CONFIG_NAME_MAX);
+}
+
+int word_index(const char *const *words, const char *text)
+{
+    for (int i = 0; words[i]; i++)
+        if (g_ascii_strcasecmp(words[i], text) == 0)
+            return i;
+    return -1;
 }

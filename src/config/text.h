@@ -26,3 +26,7 @@ char *text_cut_comment(char *line, const char *marks);
 bool text_is_word(const char *text, const char *others, size_t most);
 /* Whether one is a likely slip of the fingers for the other, case aside. */
 bool text_resembles(const char *typed, const char *meant);
+/* Whether it can name a section. */
+bool is_name(const char *text);
+/* The index of `text` in `words`, ignoring case, or -1. */
+int word_index(const char *const *words, const char *text);

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "loader.h"
+#include "text.h"
 
 #define NAME_RULE "use at most " G_STRINGIFY(CONFIG_NAME_MAX) " ASCII letters, digits, _ and -"
 
 /* values_text.c */
 
-bool is_name(const char *text);
-/* The index of `text` in `words`, ignoring case, or -1. */
-int word_index(const char *const *words, const char *text);
 /* The distinct members of a list, ending in NULL and the config's own; NULL after a problem. */
 const char *const *setting_members(const struct setting *setting);
 

@@ -14,19 +14,6 @@ static struct arena *arena_of(const struct setting *setting)
     return setting->section->loader->arena;
 }
 
-bool is_name(const char *text)
-{
-    return text_is_word(text, "_-", CONFIG_NAME_MAX);
-}
-
-int word_index(const char *const *words, const char *text)
-{
-    for (int i = 0; words[i]; i++)
-        if (g_ascii_strcasecmp(words[i], text) == 0)
-            return i;
-    return -1;
-}
-
 static bool has_space(const char *text)
 {
     for (; *text; text += g_utf8_skip[(unsigned char)*text])
@@ -112,12 +99,13 @@ bool read_keyword(const struct setting *setting, void *field)
 
 bool read_type(const struct setting *setting, void *field)
 {
+    const struct channel_type *const *types = setting->section->loader->types;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (const struct channel_type *const *type = channel_types; *type; type++)
+    for (const struct channel_type *const *type = types; *type; type++)
         g_strv_builder_add(builder, (*type)->name);
     g_auto(GStrv) names = g_strv_builder_end(builder);
     int index = choose(setting, (const char *const *)names);
-    *(const struct channel_type **)field = index >= 0 ? channel_types[index] : NULL;
+    *(const struct channel_type **)field = index >= 0 ? types[index] : NULL;
     return index >= 0;
 }
 

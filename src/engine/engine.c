@@ -107,11 +107,7 @@ const struct link_key *engine_link_key(const struct engine *engine)
 
 void engine_retire(struct engine *engine)
 {
-    latch_set(engine->runtime.stop);
-    source_retire(engine->runtime.source);
-    ledger_retire(engine->runtime.ledger);
-    for (size_t i = 0; i < engine->runtime.config->channel_count; i++)
-        pool_retire(engine->runtime.pools[i]);
+    supervisor_retire(&engine->runtime);
 }
 
 static void await_end(struct engine *engine, instant until)

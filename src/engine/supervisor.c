@@ -116,6 +116,15 @@ static void look_for_work_left(struct engine *engine)
     }
 }
 
+void supervisor_retire(struct runtime *runtime)
+{
+    latch_set(runtime->stop);
+    source_retire(runtime->source);
+    ledger_retire(runtime->ledger);
+    for (size_t i = 0; i < runtime->config->channel_count; i++)
+        pool_retire(runtime->pools[i]);
+}
+
 static void supervise(struct engine *engine)
 {
     struct runtime *runtime = &engine->runtime;
@@ -137,7 +146,7 @@ static void supervise(struct engine *engine)
         serve(engine);
 
     watchdog_rest(runtime->watchdog);
-    engine_retire(engine);
+    supervisor_retire(runtime);
     timers_join(engine->timers);
     /* Its scans are free for the next daemon from here on; its claims have leases of their own. */
     ledger_leave(runtime->ledger, runtime->id.text, NULL);

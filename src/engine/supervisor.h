@@ -2,5 +2,9 @@
  * for their end. */
 #pragma once
 
+#include "alertd/delivery/runtime.h"
+
 /* Takes the engine, and sets its `ended`. */
 void *supervisor_run(void *argument);
+/* Tells those threads to take no more work. Safe on any thread. */
+void supervisor_retire(struct runtime *runtime);

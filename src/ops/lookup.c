@@ -39,6 +39,16 @@ bool lookup_row(const struct ops *ops, const struct rule *rule, const char *id,
     return roster != NULL;
 }
 
+void lookup_addresses_of(GPtrArray *addresses, const struct ops *ops, const struct channel *channel,
+                         const char *id)
+{
+    for (size_t i = 0; i < ops->config->rule_count; i++) {
+        OWNED(account) account = NULL;
+        if (lookup_row(ops, &ops->config->rules[i], id, &account, NULL) && account)
+            lookup_addresses_in(addresses, ops->config, channel, account);
+    }
+}
+
 static bool search_ledger(struct search *search)
 {
     struct ledger *ledger = search->ops->ledger;

@@ -1,5 +1,5 @@
-/* Takes turns between the list and its postponed events, which are offered to their lanes again in
- * rounds. */
+/* Takes turns between the list and its postponed events, which are offered to their detours again
+ * in rounds. */
 #include "consumer.h"
 
 #include "alertd/base/outage.h"
@@ -7,7 +7,7 @@
 #include "dispatch.h"
 
 #define IDLE_WAIT (3 * SECOND)
-/* While lanes need watching. */
+/* While detours need watching. */
 #define BUSY_WAIT ((millis)200)
 /* The pause after a round, in multiples of its work, so that a long list costs a fifth of a core.
  */
@@ -17,7 +17,7 @@ struct consumer {
     struct runtime *runtime;
     struct event_queue *queue;
     struct dispatcher *dispatcher;
-    struct lanes *lanes;
+    struct detours *detours;
 
     struct backlog backlog;
     instant count_at;
@@ -45,7 +45,7 @@ static bool dispatch(struct consumer *consumer, struct event_batch *batch, bool 
     return !consumer->left_a_batch;
 }
 
-static bool tend_lanes(struct consumer *consumer, GError **error)
+static bool tend_detours(struct consumer *consumer, GError **error)
 {
     bool is_tended = dispatcher_tend(consumer->dispatcher, error);
     consumer->left_a_batch |= !is_tended;
@@ -60,7 +60,7 @@ static bool take_fresh(struct consumer *consumer, millis wait, GError **error)
 
 static void end_round(struct consumer *consumer)
 {
-    lanes_end_round(consumer->lanes);
+    detours_end_round(consumer->detours);
     consumer->round_at = clock_now() + MIN(REST_PER_WORK * consumer->round_work, IDLE_WAIT);
     consumer->round_left = consumer->round_work = 0;
 }
@@ -116,19 +116,19 @@ void consumer_run(struct runtime *runtime, struct timers *timers)
 {
     const struct config *config = runtime->config;
     OWNED(event_queue) queue = event_queue_new(&config->redis, config->events.list, runtime->stop);
-    OWNED(lanes) lanes = lanes_new(runtime, timers, "events");
-    OWNED(dispatcher) dispatcher = dispatcher_new(runtime, lanes);
-    struct consumer consumer = {runtime, queue, dispatcher, .lanes = lanes};
+    OWNED(detours) detours = detours_new(runtime, timers, "events");
+    OWNED(dispatcher) dispatcher = dispatcher_new(runtime, detours);
+    struct consumer consumer = {runtime, queue, dispatcher, .detours = detours};
 
     /* No wait at first: there may be postponed events. */
     for (millis wait = 0; !latch_is_set(runtime->stop);) {
         g_autoptr(GError) error = NULL;
-        bool is_working = take_fresh(&consumer, wait, &error) && tend_lanes(&consumer, &error) &&
+        bool is_working = take_fresh(&consumer, wait, &error) && tend_detours(&consumer, &error) &&
                           take_stock(&consumer, &error) && continue_round(&consumer, &error);
         report_redis(&consumer, error);
         if (!is_working)
             runtime_pause(runtime, PAUSE_AFTER_FAILURE);
-        bool is_busy = lanes_watch(lanes) || consumer.backlog.since;
+        bool is_busy = detours_watch(detours) || consumer.backlog.since;
         wait = consumer.round_left > 0 ? 0 : is_busy ? BUSY_WAIT : IDLE_WAIT;
     }
     /* The next engine may have no route, and so would never end it. */

@@ -7,14 +7,14 @@
 struct dispatcher {
     struct routing routing;
     struct event_queue *queue; /* outlasts `stop`: a batch that is recorded is worth finishing */
-    struct lanes *lanes;
+    struct detours *detours;
     GPtrArray *detached; /* the parts that are batches of their own in Redis; borrowed */
     instant renew_at;
 };
 
-/* The events of one batch that go to one lane. */
+/* The events of one batch that go to one detour. */
 struct share {
-    struct lane *lane;
+    struct detour *detour;
     struct event_batch *part;
     struct arrival *arrivals;
     size_t indexes[]; /* of each in the whole batch */
@@ -67,30 +67,30 @@ static bool finish(struct dispatcher *dispatcher, struct event_batch *batch,
     return true;
 }
 
-static struct share *share_new(struct lane *lane, const struct event_batch *batch)
+static struct share *share_new(struct detour *detour, const struct event_batch *batch)
 {
     struct share *share = g_malloc0(sizeof *share + batch->count * sizeof(size_t));
-    share->lane = lane;
+    share->detour = detour;
     share->part = event_batch_new_part(batch);
     return share;
 }
 
-/* Puts each event that needs a query into its lane's share, or else postpones it. */
-static GPtrArray *share_out(struct lanes *lanes, struct event_batch *batch,
+/* Puts each event that needs a query into its detour's share, or else postpones it. */
+static GPtrArray *share_out(struct detours *detours, struct event_batch *batch,
                             const struct arrival *arrivals, bool have_waited)
 {
     GPtrArray *shares = g_ptr_array_new();
-    g_autoptr(GHashTable) by_lane = g_hash_table_new(NULL, NULL); /* NULL if it admits none */
+    g_autoptr(GHashTable) by_detour = g_hash_table_new(NULL, NULL); /* NULL if it admits none */
     for (size_t i = 0; i < batch->count; i++) {
         if (!arrivals[i].rules)
             continue;
-        struct lane *lane = lanes_get(lanes, arrivals[i].rules);
-        struct share *share = g_hash_table_lookup(by_lane, lane);
-        if (!g_hash_table_contains(by_lane, lane) && lane_admits(lane, have_waited)) {
-            share = share_new(lane, batch);
+        struct detour *detour = detours_get(detours, arrivals[i].rules);
+        struct share *share = g_hash_table_lookup(by_detour, detour);
+        if (!g_hash_table_contains(by_detour, detour) && detour_admits(detour, have_waited)) {
+            share = share_new(detour, batch);
             g_ptr_array_add(shares, share);
         }
-        g_hash_table_insert(by_lane, lane, share);
+        g_hash_table_insert(by_detour, detour, share);
         if (share) {
             share->indexes[share->part->count] = i;
             event_batch_add_copy(share->part, &batch->events[i]);
@@ -114,17 +114,17 @@ static void merge(struct share *share, struct arrival *arrivals)
 }
 
 /* Returns the parts that are still being routed. */
-static GPtrArray *run_lanes(const GPtrArray *shares, struct arrival *arrivals)
+static GPtrArray *run_detours(const GPtrArray *shares, struct arrival *arrivals)
 {
     for (guint i = 0; i < shares->len; i++) {
         struct share *share = shares->pdata[i];
         share->arrivals = arrivals_of(share->part);
-        lane_start(share->lane, share->arrivals, share->part->count, share);
+        detour_start(share->detour, share->arrivals, share->part->count, share);
     }
     GPtrArray *parts = g_ptr_array_new();
     for (guint i = 0; i < shares->len; i++) {
         struct share *share = shares->pdata[i];
-        if (lane_await(share->lane))
+        if (detour_await(share->detour))
             merge(share, arrivals);
         else
             g_ptr_array_add(parts, share->part);
@@ -138,8 +138,8 @@ bool dispatcher_route(struct dispatcher *dispatcher, struct event_batch *batch, 
     g_autofree struct arrival *arrivals = arrivals_of(batch);
     if (!route_patiently(&dispatcher->routing, arrivals, batch->count))
         return error_set(error, ERROR_STOPPED, "shutting down");
-    g_autoptr(GPtrArray) shares = share_out(dispatcher->lanes, batch, arrivals, have_waited);
-    g_autoptr(GPtrArray) parts = run_lanes(shares, arrivals);
+    g_autoptr(GPtrArray) shares = share_out(dispatcher->detours, batch, arrivals, have_waited);
+    g_autoptr(GPtrArray) parts = run_detours(shares, arrivals);
     g_ptr_array_extend(dispatcher->detached, parts, NULL, NULL);
     bool is_finished = finish(dispatcher, batch, arrivals, parts, error);
     arrivals_clear(arrivals, batch->count);
@@ -156,7 +156,7 @@ static bool finish_share(struct dispatcher *dispatcher, struct share *ended, GEr
 
 bool dispatcher_tend(struct dispatcher *dispatcher, GError **error)
 {
-    for (struct share *share; (share = lanes_collect(dispatcher->lanes));)
+    for (struct share *share; (share = detours_collect(dispatcher->detours));)
         if (!finish_share(dispatcher, share, error))
             return false;
     if (clock_now() < dispatcher->renew_at)
@@ -170,20 +170,20 @@ bool dispatcher_tend(struct dispatcher *dispatcher, GError **error)
     return true;
 }
 
-struct dispatcher *dispatcher_new(struct runtime *runtime, struct lanes *lanes)
+struct dispatcher *dispatcher_new(struct runtime *runtime, struct detours *detours)
 {
     const struct config *config = runtime->config;
     struct dispatcher *dispatcher = g_new0(struct dispatcher, 1);
     dispatcher->routing = routing_deferred(runtime);
     dispatcher->queue = event_queue_new(&config->redis, config->events.list, runtime->quit);
-    dispatcher->lanes = lanes;
+    dispatcher->detours = detours;
     dispatcher->detached = g_ptr_array_new();
     return dispatcher;
 }
 
 void dispatcher_free(struct dispatcher *dispatcher)
 {
-    for (struct share *share; (share = lanes_join(dispatcher->lanes));)
+    for (struct share *share; (share = detours_join(dispatcher->detours));)
         finish_share(dispatcher, share, NULL);
     g_ptr_array_unref(dispatcher->detached);
     event_queue_free(dispatcher->queue);

@@ -1,6 +1,6 @@
 #include "own_events.h"
 
-#include "lanes.h"
+#include "detours.h"
 
 #include <poll.h>
 #include <string.h>
@@ -24,7 +24,7 @@ static void log_all(const struct arrival *arrivals, size_t count)
             arrival_log(&arrivals[i]);
 }
 
-/* The events that one lane has. */
+/* The events that one detour has. */
 struct share {
     GArray *events;
     struct arrival *arrivals;
@@ -39,15 +39,15 @@ static void share_finish(struct share *share)
     g_free(share);
 }
 
-/* Those that a lane cannot take stay unrouted in the ledger, and so come again. */
-static void offer_to_lanes(struct lanes *lanes, const struct arrival *arrivals, size_t count)
+/* Those that a detour cannot take stay unrouted in the ledger, and so come again. */
+static void offer_to_detours(struct detours *detours, const struct arrival *arrivals, size_t count)
 {
     g_autoptr(GHashTable) offered = g_hash_table_new(g_str_hash, g_str_equal);
     for (const struct arrival *first = arrivals; first < arrivals + count; first++) {
         if (!first->rules || !g_hash_table_add(offered, first->rules))
             continue;
-        struct lane *lane = lanes_get(lanes, first->rules);
-        if (!lane_admits(lane, true))
+        struct detour *detour = detours_get(detours, first->rules);
+        if (!detour_admits(detour, true))
             continue;
         GArray *events = own_events_new();
         for (const struct arrival *arrival = first; arrival < arrivals + count; arrival++)
@@ -57,14 +57,14 @@ static void offer_to_lanes(struct lanes *lanes, const struct arrival *arrivals, 
                     1);
         struct share *share = g_new(struct share, 1);
         *share = (struct share){events, arrivals_of(events)};
-        lane_start(lane, share->arrivals, events->len, share);
-        if (lane_await(lane))
+        detour_start(detour, share->arrivals, events->len, share);
+        if (detour_await(detour))
             share_finish(share);
     }
 }
 
-/* Returns how many are done. `lanes` is NULL unless the routing defers queries. */
-static size_t route_all(const struct routing *routing, struct lanes *lanes)
+/* Returns how many are done. `detours` is NULL unless the routing defers queries. */
+static size_t route_all(const struct routing *routing, struct detours *detours)
 {
     g_autoptr(GString) after = g_string_new("");
     size_t done = 0;
@@ -78,7 +78,7 @@ static size_t route_all(const struct routing *routing, struct lanes *lanes)
             log_all(arrivals, events->len);
         for (guint i = 0; is_routed && i < events->len; i++)
             done += arrival_is_done(&arrivals[i]);
-        offer_to_lanes(lanes, arrivals, events->len);
+        offer_to_detours(detours, arrivals, events->len);
         arrivals_clear(arrivals, events->len);
         g_string_assign(after, g_array_index(events, struct own_event, events->len - 1).key);
     }
@@ -92,18 +92,18 @@ bool own_events_route(const struct routing *routing)
 
 void own_events_run(struct runtime *runtime, struct timers *timers)
 {
-    OWNED(lanes) lanes = lanes_new(runtime, timers, "own_events");
+    OWNED(detours) detours = detours_new(runtime, timers, "own_events");
     struct routing routing = routing_deferred(runtime);
     while (!latch_is_set(runtime->stop)) {
         struct deadline next_look =
-            deadline_after(lanes_watch(lanes) ? SECOND : FOREVER, runtime->stop);
+            deadline_after(detours_watch(detours) ? SECOND : FOREVER, runtime->stop);
         deadline_wait(next_look, latch_fd(runtime->own_events), POLLIN, NULL);
         latch_clear(runtime->own_events);
-        for (struct share *share; (share = lanes_collect(lanes));)
+        for (struct share *share; (share = detours_collect(detours));)
             share_finish(share);
-        route_all(&routing, lanes);
-        lanes_end_round(lanes);
+        route_all(&routing, detours);
+        detours_end_round(detours);
     }
-    for (struct share *share; (share = lanes_join(lanes));)
+    for (struct share *share; (share = detours_join(detours));)
         share_finish(share);
 }

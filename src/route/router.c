@@ -4,6 +4,7 @@
 #include "alertd/scan/review.h"
 #include "alertd/scan/timer.h"
 #include "direct.h"
+#include "plan.h"
 
 void routing_wake_pool(void *context, const char *delivery G_GNUC_UNUSED, const char *channel_name,
                        const char *origin)
@@ -30,29 +31,6 @@ static void arrival_begin(struct arrival *arrival)
 {
     arrival->routes = g_array_new(false, false, sizeof(const struct route *));
     arrival->record.deliveries = routed_deliveries_new();
-}
-
-void arrival_clear(struct arrival *arrival)
-{
-    event_clear(&arrival->event);
-    g_clear_pointer(&arrival->key, g_free);
-    g_clear_pointer(&arrival->refusal, g_free);
-    g_clear_pointer(&arrival->routes, g_array_unref);
-    g_clear_pointer(&arrival->record.deliveries, g_array_unref);
-    g_clear_pointer(&arrival->postponement, g_free);
-    g_clear_pointer(&arrival->rules, g_free);
-    arrival->is_repeat = false;
-}
-
-void arrivals_clear(struct arrival *arrivals, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        arrival_clear(&arrivals[i]);
-}
-
-bool arrival_is_done(const struct arrival *arrival)
-{
-    return !arrival->postponement && !arrival->rules;
 }
 
 static bool record(const struct routing *routing, struct arrival *const *arrivals, size_t count,
@@ -170,35 +148,9 @@ bool router_route(const struct routing *routing, struct arrival *arrivals, size_
             defer_queries(routing->runtime->config, &arrivals[i]);
     }
     watchdog_expect(routing->runtime->watchdog, 0);
-    arrivals_plan(routing, arrivals, count);
+    arrivals_plan(routing->runtime, arrivals, count);
     recheck_all(routing, arrivals, count);
     bool is_recorded = record_all(routing, arrivals, count, error);
     watchdog_rest(routing->runtime->watchdog);
     return is_recorded;
-}
-
-void arrival_log(const struct arrival *arrival)
-{
-    if (!arrival_is_done(arrival))
-        return;
-    const struct event *event = &arrival->event;
-    const GArray *deliveries = arrival->record.deliveries;
-    unsigned queued = 0;
-    for (guint i = 0; i < deliveries->len; i++)
-        queued += g_array_index(deliveries, struct routed_delivery, i).is_recorded;
-
-    /* Debug, unless something was dropped: each delivery logs its own line, and some events come
-     * with every charge. */
-    enum log_level level = queued < deliveries->len ? LEVEL_INFO : LEVEL_DEBUG;
-    const char *status = arrival->routes->len > 0 ? "routed" : "filtered";
-    if (arrival->is_repeat)
-        status = "repeat";
-    if (arrival->refusal) {
-        status = "dead";
-        level = LEVEL_WARN;
-    }
-    if (log_wants(level))
-        LOG(level, "event", TEXT("type", event->type), TEXT("event_id", event->id),
-            TEXT("account", event->account), TEXT("status", status), NUMBER("queued", queued),
-            NUMBER("suppressed", deliveries->len - queued), TEXT("reason", arrival->refusal));
 }

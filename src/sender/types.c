@@ -1,5 +1,4 @@
-/* Every type of channel. */
-#include "alertd/config/channel_keys.h"
+#include "alertd/sender/types.h"
 
 /* clang-format off */
 #define EACH_TYPE(DO) \

@@ -1,6 +1,7 @@
 /* Input: an alertd.conf. */
 #include "../../src/sender/mail/settings.h"
 
+#include "alertd/sender/types.h"
 #include "fuzz.h"
 
 #include <sys/mman.h>
@@ -12,7 +13,7 @@ static struct config *load(const char *text, size_t size, GError **error)
     ssize_t written = write(file, text, size);
     g_assert(written == (ssize_t)size);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
-    struct config *config = config_load(path, error);
+    struct config *config = config_load(path, channel_types, error);
     close(file);
     return config;
 }

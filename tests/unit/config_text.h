@@ -2,6 +2,7 @@
 #pragma once
 
 #include "alertd/config/config.h"
+#include "alertd/sender/types.h"
 
 #include "checks.h"
 
@@ -43,7 +44,7 @@ __attribute__((unused)) static inline struct config *load(const char *text)
 {
     g_autoptr(GError) error = NULL;
     save("a.conf", text, -1);
-    struct config *config = config_load("a.conf", &error);
+    struct config *config = config_load("a.conf", channel_types, &error);
     if (!config) {
         fail_msg("[%.400s] was refused with [%s]", text, error->message);
         abort();
@@ -56,7 +57,7 @@ __attribute__((unused)) static inline char *problems_of(const char *text, gssize
 {
     g_autoptr(GError) error = NULL;
     save("a.conf", text, length);
-    OWNED(config) config = config_load("a.conf", &error);
+    OWNED(config) config = config_load("a.conf", channel_types, &error);
     return g_strdup(config ? "accepted" : error->message);
 }
 

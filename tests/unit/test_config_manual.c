@@ -1,5 +1,6 @@
 /* The manual and the shipped sample agree with the table of keys. */
 #include "../../src/config/keys.h"
+#include "alertd/sender/types.h"
 #include "config_text.h"
 
 static char *manual, *sample;
@@ -80,7 +81,7 @@ static bool is_key(char *name)
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         if (key_resolve(name, section_kinds[kind].keys))
             return true;
-    return key_resolve_in_any_type(name) != NULL;
+    return key_resolve_in_any_type(name, channel_types) != NULL;
 }
 
 static void the_manual_has_no_other_keys(void **state G_GNUC_UNUSED)

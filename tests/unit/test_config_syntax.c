@@ -1,3 +1,4 @@
+#include "alertd/sender/types.h"
 #include "config_text.h"
 
 static const char clean[] = "[postgres]\n"
@@ -137,7 +138,7 @@ static void reads_values_from_files(void **state G_GNUC_UNUSED)
          -1);
     g_autofree char *path = g_build_filename(folder, "a.conf", NULL);
     assert_int_equal(g_chdir("/"), 0);
-    OWNED(config) config = config_load(path, NULL);
+    OWNED(config) config = config_load(path, channel_types, NULL);
     assert_int_equal(g_chdir(folder), 0);
     assert_string_equal(config->postgres.password, "\"a\" #b");
     assert_string_equal(config->redis.password, "\"a\" #b");
@@ -193,8 +194,8 @@ static void holds_to_its_limits(void **state G_GNUC_UNUSED)
     check_problem(text->str, "a.conf:38: query_file is one file too many");
 
     g_autoptr(GError) error = NULL;
-    check_refusal("a folder", config_load(folder, &error), &error, "cannot be read");
-    check_refusal("absent", config_load("absent", &error), &error,
+    check_refusal("a folder", config_load(folder, channel_types, &error), &error, "cannot be read");
+    check_refusal("absent", config_load("absent", channel_types, &error), &error,
                   "absent: the file cannot be read");
 }
 

@@ -3,9 +3,6 @@
 
 #include "alertd/config/key.h"
 
-/* Every type, ending in NULL. src/sender/types.c is the table. */
-extern const struct channel_type *const channel_types[];
-
 /* clang-format off */
 #define KEY_TO {"to", .traits = SEMICOLONS}
 #define KEY_CA_FILE {"ca_file", read_readable_path, CHANNEL(ca_file)}

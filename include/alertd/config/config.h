@@ -280,8 +280,9 @@ struct config {
 };
 
 /* Reads and checks the file; reaches no service. On failure the message has every problem, one
- * a line, as `FILE:LINE: what is wrong; what would be right`. */
-struct config *config_load(const char *path, GError **error);
+ * a line, as `FILE:LINE: what is wrong; what would be right`. `types` ends in NULL. */
+struct config *config_load(const char *path, const struct channel_type *const *types,
+                           GError **error);
 /* Adds a holder. Each calls config_free(), on any thread, and the last one frees it. */
 struct config *config_ref(struct config *config);
 void config_free(struct config *config);

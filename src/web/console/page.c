@@ -146,3 +146,11 @@ void page_open_form(struct page *page, const char *name)
     g_autofree char *key = session_form_key(exchange->access, session);
     page_hidden_field(page, "key", key);
 }
+
+const struct rule *first_alerting_rule(const struct config *config)
+{
+    for (size_t i = 0; i < config->rule_count; i++)
+        if (config->rules[i].channel_count > 0)
+            return &config->rules[i];
+    return NULL;
+}

@@ -54,3 +54,6 @@ const char *page_length(struct page *page, millis length);
 /* Opens a form that posts to the action `name`, and afterwards comes back to this page. */
 void page_open_form(struct page *page, const char *name);
 void page_hidden_field(struct page *page, const char *name, const char *value);
+
+/* The first rule that has channels, and so something to preview. NULL if there is none. */
+const struct rule *first_alerting_rule(const struct config *config);

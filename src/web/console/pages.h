@@ -8,6 +8,3 @@ exchange_step overview_page, account_page, deliveries_page, delivery_page, rule_
 
 /* The forms that narrow two of them. */
 page_part deliveries_filters, report_filters;
-
-/* The first rule that has channels, and so something to preview. NULL if there is none. */
-const struct rule *first_alerting_rule(const struct config *config);

@@ -4,14 +4,6 @@
 #include "pages.h"
 #include "vocabulary.h"
 
-const struct rule *first_alerting_rule(const struct config *config)
-{
-    for (size_t i = 0; i < config->rule_count; i++)
-        if (config->rules[i].channel_count > 0)
-            return &config->rules[i];
-    return NULL;
-}
-
 static void show_other_rules(struct page *page, const struct rule *shown)
 {
     const struct config *config = page->config;

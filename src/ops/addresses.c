@@ -1,8 +1,8 @@
-/* The calls of lookup.h that clean and gather addresses. */
+#include "addresses.h"
+
 #include "alertd/core/address.h"
 #include "alertd/message/recipient.h"
 #include "alertd/ops/phrases.h"
-#include "lookup.h"
 
 char *lookup_list_in(const struct channel *channel, const struct account *account)
 {
@@ -42,15 +42,5 @@ void lookup_addresses_in(GPtrArray *addresses, const struct config *config,
             continue;
         g_autofree char *list = lookup_list_in(&config->channels[i], account);
         lookup_split(addresses, list);
-    }
-}
-
-void lookup_addresses_of(GPtrArray *addresses, const struct ops *ops, const struct channel *channel,
-                         const char *id)
-{
-    for (size_t i = 0; i < ops->config->rule_count; i++) {
-        OWNED(account) account = NULL;
-        if (lookup_row(ops, &ops->config->rules[i], id, &account, NULL) && account)
-            lookup_addresses_in(addresses, ops->config, channel, account);
     }
 }

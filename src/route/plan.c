@@ -1,25 +1,9 @@
-/* Works out what each event leads to. Writes nothing. */
-#include "router.h"
+#include "plan.h"
 
 #include "alertd/message/letter.h"
 #include "alertd/message/recipient.h"
 
 #include <string.h>
-
-void arrival_refuse(struct arrival *arrival, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *reason = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (!arrival->refusal)
-        arrival->refusal = g_utf8_make_valid(reason, -1);
-}
-
-bool arrival_is_live(const struct arrival *arrival)
-{
-    return !arrival->refusal && arrival_is_done(arrival);
-}
 
 static void try_route(const struct config *config, const struct route *route,
                       struct arrival *arrival)
@@ -63,6 +47,66 @@ void arrival_match(const struct runtime *runtime, struct arrival *arrival)
     }
     if (!is_routed)
         arrival_refuse(arrival, "no route is on the type %.100s", event->type);
+}
+
+/* What came of one rule's query. */
+struct finding {
+    struct roster *roster;
+    GError *failure;
+};
+
+/* The accounts that a batch of events names, read with one query a rule. */
+struct directory {
+    struct runtime *runtime;
+    struct finding findings[]; /* one a rule */
+};
+
+static struct directory *directory_new(struct runtime *runtime, const struct arrival *arrivals,
+                                       size_t count)
+{
+    const struct config *config = runtime->config;
+    struct directory *directory =
+        g_malloc0(sizeof *directory + config->rule_count * sizeof(struct finding));
+    directory->runtime = runtime;
+    for (size_t i = 0; i < config->rule_count; i++) {
+        const struct rule *rule = &config->rules[i];
+        struct finding *finding = &directory->findings[i];
+        g_autoptr(GPtrArray) ids = arrivals_accounts(arrivals, count, rule, false);
+        if (ids->len == 0)
+            continue;
+        watchdog_expect(runtime->watchdog, rule->query_timeout);
+        finding->roster = source_roster(runtime->source, rule, ids, &finding->failure);
+    }
+    return directory;
+}
+
+static void directory_free(struct directory *directory)
+{
+    for (size_t i = 0; i < directory->runtime->config->rule_count; i++) {
+        g_clear_pointer(&directory->findings[i].roster, roster_free);
+        g_clear_error(&directory->findings[i].failure);
+    }
+    g_free(directory);
+}
+
+/* Borrowed from the directory. Without an account, the event is refused or postponed. */
+static const struct account *directory_find(struct directory *directory, const struct rule *rule,
+                                            struct arrival *arrival)
+{
+    if (!rule || !arrival_is_live(arrival))
+        return NULL;
+    const char *id = arrival->event.account;
+    const struct finding *finding = &directory->findings[rule - directory->runtime->config->rules];
+    const struct account *account = finding->roster ? roster_get(finding->roster, id) : NULL;
+    if (!finding->roster)
+        arrival->postponement =
+            g_strdup_printf("the query of rule %s: %s", rule->name, finding->failure->message);
+    else if (!account)
+        arrival_refuse(arrival, "the query of rule %s returns no account %.100s", rule->name, id);
+    else if (account->flaw == FLAW_BREAKS_QUERY)
+        arrival_refuse(arrival, "rule %s, account %.100s: %s", rule->name, id,
+                       account_flaw(account));
+    return arrival_is_live(arrival) ? account : NULL;
 }
 
 /* A message that cannot be worded refuses its event now, while the producer can still mend it. */
@@ -110,16 +154,17 @@ static void plan_deliveries(const struct runtime *runtime, struct arrival *arriv
     }
 }
 
-void arrivals_plan(const struct routing *routing, struct arrival *arrivals, size_t count)
+void arrivals_plan(struct runtime *runtime, struct arrival *arrivals, size_t count)
 {
-    OWNED(directory) directory = directory_new(routing, arrivals, count);
+    struct directory *directory = directory_new(runtime, arrivals, count);
     for (struct arrival *arrival = arrivals; arrival < arrivals + count; arrival++) {
         for (guint i = 0; i < arrival->routes->len; i++) {
             const struct route *route = g_array_index(arrival->routes, const struct route *, i);
             directory_find(directory, route->recheck, arrival);
             const struct account *account = directory_find(directory, route->accounts, arrival);
             if (arrival_is_live(arrival))
-                plan_deliveries(routing->runtime, arrival, route, account);
+                plan_deliveries(runtime, arrival, route, account);
         }
     }
+    directory_free(directory);
 }
