@@ -13,6 +13,7 @@
 #define BILLION 1000000000
 
 static const struct key daemon_keys[] = {
+    {"company", read_text, CONFIG(company), .traits = FREE_TEXT},
     {"log", read_log_destination, CONFIG(log.destination), .preset = "stderr"},
     {"log_format", read_keyword, CONFIG(log.format), "logfmt", WORDS("logfmt", "json")},
     {"log_level", read_keyword, CONFIG(log.level), "info", WORDS("debug", "info", "warn", "error")},

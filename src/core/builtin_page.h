@@ -14,12 +14,12 @@
     "<tr><td style=\"padding:28px;background:#ffffff;border-radius:10px\">\n"
 #define HTML_SENDER "<p style=\"margin:0 0 4px;font-weight:bold;color:#4b5563\">{}</p>\n"
 #define HTML_HEADLINE "<h1 style=\"margin:0 0 20px;font-size:24px;line-height:1.25\">{}</h1>\n"
-#define HTML_GREETING "<p style=\"margin:0 0 16px\">{}</p>\n"
-#define HTML_OPEN_BALANCE                                                                          \
+#define HTML_PARAGRAPH "<p style=\"margin:0 0 16px\">{}</p>\n"
+#define HTML_OPEN_FIGURE                                                                           \
     "<div style=\"padding:16px 20px;background:#fffbeb;border-left:4px solid #d97706\">\n"         \
     "<div style=\"font-size:14px;color:#4b5563\">{}</div>\n"
-#define HTML_BALANCE "<div style=\"font-size:30px;line-height:1.25;font-weight:bold\">{}</div>\n"
-#define HTML_THRESHOLD "<div style=\"font-size:14px;color:#4b5563\">{}</div>\n"
+#define HTML_FIGURE "<div style=\"font-size:30px;line-height:1.25;font-weight:bold\">{}</div>\n"
+#define HTML_DETAIL "<div style=\"font-size:14px;color:#4b5563\">{}</div>\n"
 #define HTML_TIME_LEFT "<div style=\"margin:8px 0 0;font-weight:bold\">{}</div>\n"
 #define HTML_ADVICE "</div>\n<p style=\"margin:20px 0 0\">{}</p>\n"
 #define HTML_OPEN_BUTTON                                                                           \

@@ -12,7 +12,7 @@ static millis within_day(millis time)
     return time - divide_down(time, DAY) * DAY;
 }
 
-static millis offset_at(GTimeZone *zone, wall_time time)
+millis calendar_offset(GTimeZone *zone, wall_time time)
 {
     int interval =
         g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, divide_down(time, SECOND));
@@ -22,10 +22,10 @@ static millis offset_at(GTimeZone *zone, wall_time time)
 /* When the clocks change, given that they do between the two times. */
 static wall_time find_change(GTimeZone *zone, wall_time before, wall_time after)
 {
-    millis offset = offset_at(zone, before);
+    millis offset = calendar_offset(zone, before);
     while (after - before > 1) {
         wall_time middle = before + (after - before) / 2;
-        if (offset_at(zone, middle) == offset)
+        if (calendar_offset(zone, middle) == offset)
             before = middle;
         else
             after = middle;
@@ -37,9 +37,9 @@ static wall_time find_change(GTimeZone *zone, wall_time before, wall_time after)
 static wall_time first_at_local_time(GTimeZone *zone, wall_time now, millis local)
 {
     for (;;) {
-        millis offset = offset_at(zone, now);
+        millis offset = calendar_offset(zone, now);
         wall_time arrival = MAX(now, local - offset);
-        if (offset_at(zone, arrival) == offset)
+        if (calendar_offset(zone, arrival) == offset)
             return arrival;
         now = find_change(zone, now, arrival);
     }
@@ -50,7 +50,7 @@ wall_time calendar_quiet_until(struct quiet_hours hours, GTimeZone *zone, wall_t
     millis length = within_day((hours.until - hours.from) * MINUTE);
     /* Twice only if the clocks jump over all the hours that are not quiet. */
     while (length > 0) {
-        millis local = now + offset_at(zone, now);
+        millis local = now + calendar_offset(zone, now);
         millis elapsed = within_day(local - hours.from * MINUTE);
         if (elapsed >= length)
             break;
@@ -61,6 +61,6 @@ wall_time calendar_quiet_until(struct quiet_hours hours, GTimeZone *zone, wall_t
 
 struct local_day calendar_day(GTimeZone *zone, wall_time now)
 {
-    int64_t number = divide_down(now + offset_at(zone, now), DAY);
+    int64_t number = divide_down(now + calendar_offset(zone, now), DAY);
     return (struct local_day){(int32_t)number, first_at_local_time(zone, now, (number + 1) * DAY)};
 }

@@ -5,11 +5,13 @@
 #include <string.h>
 #include <unicode/ucal.h>
 #include <unicode/ucurr.h>
+#include <unicode/udat.h>
 #include <unicode/uloc.h>
 #include <unicode/unumberformatter.h>
 
 #define CODE_LENGTH 3
 #define MAX_ZONE_NAME 64
+#define MAX_DATE 128
 
 struct locale_id {
     char text[ULOC_FULLNAME_CAPACITY];
@@ -93,6 +95,17 @@ char *icu_format_number(const char *locale, const char *skeleton, const char *nu
     unumf_closeResult(result);
     unumf_close(formatter);
     return text;
+}
+
+char *icu_format_date(const char *locale, wall_time time, bool has_time_of_day)
+{
+    UErrorCode status = U_ZERO_ERROR;
+    UDateFormat *format = udat_open(has_time_of_day ? UDAT_SHORT : UDAT_NONE, UDAT_MEDIUM,
+                                    id_of(locale).text, u"UTC", -1, NULL, 0, &status);
+    UChar text[MAX_DATE];
+    int32_t length = udat_format(format, (UDate)time, text, MAX_DATE, NULL, &status);
+    udat_close(format);
+    return to_utf8(text, length, status);
 }
 
 static int decimals_of(const UChar *code)

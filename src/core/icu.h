@@ -2,6 +2,8 @@
  * Safe on any thread. A locale comes from locale_clean(); NULL is English. */
 #pragma once
 
+#include "alertd/base/clock.h"
+
 #include <stdbool.h>
 
 /* Empty where there is none. */
@@ -15,6 +17,9 @@ struct subtags icu_likely_subtags(const char *locale);
 
 /* Formats exact decimal text by a number skeleton. NULL on failure; the caller frees it. */
 char *icu_format_number(const char *locale, const char *skeleton, const char *number);
+
+/* What clocks in UTC show at that time. NULL on failure; the caller frees it. */
+char *icu_format_date(const char *locale, wall_time time, bool has_time_of_day);
 
 /* The decimals of an ISO 4217 code in capitals, or -1 if it is none. */
 int icu_decimals_of_code(const char *code);

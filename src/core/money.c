@@ -70,13 +70,12 @@ static bool ends_in_symbol(const char *unit)
 /* What it takes to write one unit for one locale. */
 struct style {
     int decimals; /* as for round_for_unit() */
-    bool is_iso_code, has_decimal_comma;
+    bool is_iso_code;
 };
 
 static struct style ask_for_style(const char *unit, const char *locale)
 {
-    g_autofree char *half = locale ? localize("0.5", "latin", locale) : NULL;
-    struct style style = {.decimals = -1, .has_decimal_comma = half && strchr(half, ',')};
+    struct style style = {.decimals = -1};
     if (!unit)
         return style;
     g_autofree char *code = g_ascii_strup(unit, -1);
@@ -101,35 +100,37 @@ static struct style style_of(const char *unit, const char *locale)
     return style;
 }
 
-/* -$4.50, but -4.50 USD. */
-static char *attach_unit(const char *number, const char *unit)
+/* ICU takes no symbol of the caller's, so the euro's shows where the locale puts one. */
+static char *with_symbol(const char *number, const char *symbol, const char *locale)
 {
-    if (!unit)
-        return g_strdup(number);
-    if (!ends_in_symbol(unit))
-        return g_strconcat(number, " ", unit, NULL);
-    bool is_negative = *number == '-';
-    return g_strconcat(is_negative ? "-" : "", unit, number + is_negative, NULL);
+    g_autofree char *in_euros = localize(number, "currency/EUR unit-width-narrow", locale);
+    GString *text = g_string_new(in_euros);
+    g_string_replace(text, "€", symbol, 1);
+    return g_string_free(text, false);
 }
 
-char *money_format(const char *amount, const char *currency, const char *locale)
+static char *format(const char *amount, const char *currency, const char *width, const char *locale)
 {
     g_autofree char *unit = clean_unit(currency);
     struct style style = style_of(unit, locale);
     g_autofree char *number = round_for_unit(amount, style.decimals);
     if (unit && style.is_iso_code) {
         g_autofree char *code = g_ascii_strup(unit, -1);
-        g_autofree char *stem = g_strconcat("currency/", code, NULL);
+        g_autofree char *stem = g_strconcat("currency/", code, " unit-width-", width, NULL);
         return localize(number, stem, locale);
     }
+    if (unit && ends_in_symbol(unit))
+        return with_symbol(number, unit, locale);
     g_autofree char *local = localize(number, "", locale);
-    return attach_unit(local, unit);
+    return g_strjoin(" ", local, unit, NULL);
 }
 
-char *money_format_plain(const char *amount, const char *currency, const char *locale)
+char *money_format(const char *amount, const char *currency, const char *locale)
 {
-    g_autofree char *unit = clean_unit(currency);
-    struct style style = style_of(unit, locale);
-    g_autofree char *number = round_for_unit(amount, style.decimals);
-    return attach_unit(style.has_decimal_comma ? g_strdelimit(number, ".", ',') : number, unit);
+    return format(amount, currency, "short", locale);
+}
+
+char *money_format_code(const char *amount, const char *currency, const char *locale)
+{
+    return format(amount, currency, "iso-code", locale);
 }

@@ -15,6 +15,7 @@ static const struct filter {
     {"default", ACTION_DEFAULT, "a value after default, as in {{name | default \"customer\"}}"},
     {"round", ACTION_ROUND, "the digits after round, as in {{balance | round 2}}"},
     {"money", ACTION_MONEY, "a currency after money, as in {{balance | money \"EUR\"}}"},
+    {"date", ACTION_DATE, NULL},
     {"digits", ACTION_DIGITS, NULL},
 };
 
@@ -82,7 +83,8 @@ static bool read_operand(struct parser *parser, enum action action, const char *
 static bool read_filter(struct parser *parser, GError **error)
 {
     struct word word;
-    if (!words_read(&parser->at, "a filter after |: money, digits, default or round", &word, error))
+    if (!words_read(&parser->at, "a filter after |: money, date, digits, default or round", &word,
+                    error))
         return false;
     g_autofree char *name = word.text;
     for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
@@ -94,7 +96,8 @@ static bool read_filter(struct parser *parser, GError **error)
         return true;
     }
     return error_set(error, ERROR_INVALID,
-                     "unknown filter %s; the filters are money, digits, default and round", name);
+                     "unknown filter %s; the filters are money, date, digits, default and round",
+                     name);
 }
 
 static bool read_tag(struct parser *parser, GError **error)

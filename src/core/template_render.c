@@ -83,10 +83,11 @@ static void replace_value(struct renderer *renderer, char *text)
     renderer->value.kind = VALUE_TEXT;
 }
 
-/* PostgreSQL's infinities pass through the filters for numbers. */
+/* PostgreSQL's infinities pass through the filters for numbers and times. */
 static bool has_no_digits(const struct value *value)
 {
-    return is_empty(value) || strcmp(value->text + (*value->text == '-'), "Infinity") == 0;
+    return is_empty(value) ||
+           g_ascii_strcasecmp(value->text + (*value->text == '-'), "infinity") == 0;
 }
 
 static bool round_value(struct renderer *renderer, struct value argument, GError **error)
@@ -108,6 +109,19 @@ static bool round_value(struct renderer *renderer, struct value argument, GError
     return true;
 }
 
+static char *readers_locale(const struct renderer *renderer)
+{
+    const char *typed = NULL;
+    renderer->variables->find(renderer->variables->context, "locale", &typed);
+    return locale_clean(typed);
+}
+
+static void replace_by_local(struct renderer *renderer, const char *text)
+{
+    replace_value(renderer,
+                  renderer->escape == ESCAPE_HTML ? g_strdup(text) : words_breakable(text));
+}
+
 static bool format_money(struct renderer *renderer, struct value currency, GError **error)
 {
     const struct value *value = &renderer->value;
@@ -118,17 +132,24 @@ static bool format_money(struct renderer *renderer, struct value currency, GErro
     if (!amount_is_valid(value->text))
         return error_set(error, ERROR_INVALID, "cannot write %s as money, as it is not a number",
                          value->name);
-    const char *typed = NULL;
-    renderer->variables->find(renderer->variables->context, "locale", &typed);
-    g_autofree char *locale = locale_clean(typed);
+    g_autofree char *locale = readers_locale(renderer);
     g_autofree char *money = money_format(value->text, currency.text, locale);
-    GString *text = g_string_new(money);
-    /* A space that does not break would take an SMS out of GSM-7. */
-    if (renderer->escape != ESCAPE_HTML) {
-        g_string_replace(text, "\u00a0", " ", 0);
-        g_string_replace(text, "\u202f", " ", 0);
-    }
-    replace_value(renderer, g_string_free(text, FALSE));
+    replace_by_local(renderer, money);
+    return true;
+}
+
+static bool format_date(struct renderer *renderer, GError **error)
+{
+    const struct value *value = &renderer->value;
+    if (has_no_digits(value))
+        return true;
+    g_autofree char *locale = readers_locale(renderer);
+    g_autofree char *date = date_format(value->text, locale, renderer->variables->zones);
+    if (!date)
+        return error_set(error, ERROR_INVALID,
+                         "cannot write %s as a date, as it is no date or time in ISO 8601",
+                         value->name);
+    replace_by_local(renderer, date);
     return true;
 }
 
@@ -213,6 +234,8 @@ static bool run_step(struct renderer *renderer, const struct step *step, GError 
         return round_value(renderer, evaluate(renderer, step), error);
     case ACTION_MONEY:
         return format_money(renderer, evaluate(renderer, step), error);
+    case ACTION_DATE:
+        return format_date(renderer, error);
     case ACTION_DIGITS:
         keep_digits(renderer);
         break;

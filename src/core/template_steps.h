@@ -9,6 +9,7 @@ enum action {
     ACTION_DEFAULT,
     ACTION_ROUND,
     ACTION_MONEY,
+    ACTION_DATE,
     ACTION_DIGITS,
     ACTION_WRITE,
 };

@@ -57,6 +57,14 @@ char *words_plain(const char *typed)
     return g_string_free(plain, FALSE);
 }
 
+char *words_breakable(const char *text)
+{
+    GString *plain = g_string_new(text);
+    g_string_replace(plain, "\u00a0", " ", 0);
+    g_string_replace(plain, "\u202f", " ", 0);
+    return g_string_free(plain, FALSE);
+}
+
 const char *words_skip_spaces(const char *at)
 {
     while (g_unichar_isspace(g_utf8_get_char(at)) || is_invisible(g_utf8_get_char(at)))

@@ -19,6 +19,9 @@ struct word {
 /* Reads one word and the spaces after it. If there is none, the error says that `expected` is. */
 bool words_read(const char **at, const char *expected, struct word *word, GError **error);
 
+/* Turns the spaces that do not break into plain ones, as they would take an SMS out of GSM-7. */
+char *words_breakable(const char *text);
+
 /* Undoes what keyboards and word processors do to ASCII: drops invisible characters, and turns
  * full-width forms, other scripts' digits and typographic spaces, dashes and quotes into it. */
 char *words_plain(const char *typed);

@@ -1,7 +1,7 @@
 #include "parts.h"
 
+#include "alertd/core/address.h"
 #include "alertd/core/amount.h"
-#include "alertd/message/payload.h"
 
 #include <string.h>
 
@@ -21,23 +21,55 @@ static enum escape escape_of(const struct channel *carrier, enum part part)
     return part == PART_CHAT ? carrier->descriptor->escape : escapes[part];
 }
 
-/* A reseller's customers must not read the operator's name, so there the channel's sender says who
- * writes: the name in "Name <address>", or an SMS's sender id. */
-static char *sender_name(const struct scope *scope, const struct topic *topic)
+/* The name in the channel's "Name <address>", or an SMS's sender id. */
+static char *name_in_sender(const struct scope *scope)
 {
     const struct channel *carrier = scope->facts->carrier;
-    if (!topic->brand)
-        return g_strdup(scope->facts->config->sender_name);
-    g_autofree char *name = carrier->sender.template
-                                ? variables_render(scope, &carrier->sender, ESCAPE_HEADER, NULL)
-                                : NULL;
+    if (carrier->sender_name || !carrier->sender.template)
+        return g_strdup(carrier->sender_name);
+    g_autofree char *name = variables_render(scope, &carrier->sender, ESCAPE_HEADER, NULL);
     if (!name)
         return NULL;
     char *bracket = strrchr(name, '<');
     if (bracket)
         *bracket = '\0';
     bool is_address = !bracket && (strchr(name, '@') || strchr("+" G_CSET_DIGITS, *name));
-    return is_address ? NULL : g_strdelimit(g_steal_pointer(&name), "\"", ' ');
+    return is_address || address_is_blank(g_strdelimit(name, "\"", ' ')) ? NULL
+                                                                         : g_steal_pointer(&name);
+}
+
+/* That of the rule's own mail before any other, as two rules may serve two companies. */
+static const char *name_in_mail(const struct letter_facts *facts)
+{
+    for (size_t i = 0; facts->rule && i < facts->rule->channel_count; i++)
+        if (facts->rule->channels[i].channel->sender_name)
+            return facts->rule->channels[i].channel->sender_name;
+    return facts->config->sender_name;
+}
+
+/* Who signs. A reseller's customers must never read the operator's name. */
+static char *signature(const struct scope *scope, const struct topic *topic)
+{
+    const struct letter_facts *facts = scope->facts;
+    bool is_mail = facts->carrier->medium == MEDIUM_EMAIL;
+    char *own = is_mail || topic->brand ? name_in_sender(scope) : NULL;
+    if (own || topic->brand)
+        return own;
+    const char *company = facts->config->company;
+    return g_strdup(company || is_mail ? company : name_in_mail(facts));
+}
+
+static enum alert_news news_of(const struct rule *rule, struct figures figures)
+{
+    if (rule->policy.when == WHEN_ABOVE)
+        return NEWS_HIGH;
+    return figures.balance && g_ascii_strtod(figures.balance, NULL) <= 0 ? NEWS_EMPTY : NEWS_LOW;
+}
+
+/* "About 300 days left" would belie the advice to act soon. */
+static millis time_worth_saying(const struct rule *rule, millis time_left)
+{
+    return time_left <= 2 * rule->warn_before ? time_left : 0;
 }
 
 static char *builtin_alert(const struct scope *scope, const struct topic *topic, enum part part)
@@ -45,24 +77,23 @@ static char *builtin_alert(const struct scope *scope, const struct topic *topic,
     const struct letter_facts *facts = scope->facts;
     const struct account *account = facts->account;
     struct figures figures = account_figures(account);
-    bool is_above = facts->rule && facts->rule->policy.when == WHEN_ABOVE;
-    millis time_left = account->outlook.time_left;
-    bool has_time_left = account->outlook.verdict != PACE_UNKNOWN && time_left <= LONGEST_OUTLOOK;
+    millis time_left = time_worth_saying(facts->rule, account->outlook.time_left);
     /* To name a threshold that has not been reached would only puzzle the reader. */
-    bool is_due_by_time = has_time_left && amount_is_valid(figures.balance) &&
+    bool is_due_by_time = time_left && amount_is_valid(figures.balance) &&
                           amount_is_valid(figures.threshold) &&
                           amount_compare(figures.balance, figures.threshold) > 0;
-    g_autofree char *sender = sender_name(scope, topic);
+    g_autofree char *sender = signature(scope, topic);
     struct builtin_facts builtin = {
+        .news = news_of(facts->rule, figures),
         .sender = sender,
         .name = account_get(account, "name"),
+        .label = account_get(account, "account_label"),
         .balance = figures.balance,
         .threshold = is_due_by_time ? NULL : figures.threshold,
         .currency = account_get(account, "currency"),
         .top_up_url = account_get(account, "top_up_url"),
         .unsubscribe_url = scope->unsubscribe_url,
-        .above = is_above,
-        .time_left = has_time_left ? time_left : 0,
+        .time_left = time_left,
         .max_segments = facts->carrier->max_segments,
         .escape = escape_of(facts->carrier, part),
     };
@@ -88,9 +119,11 @@ static char *builtin_row(const struct scope *row, const struct topic *topic, enu
     struct builtin_facts builtin = {
         .id = variable_get(row, "id"),
         .name = variable_get(row, "name"),
+        .label = variable_get(row, "account_label"),
         .balance = variable_get(row, "balance"),
         .currency = variable_get(row, "currency"),
-        .time_left = (millis)CLAMP(days * (double)DAY, 0, (double)FOREVER),
+        .time_left = time_worth_saying(row->facts->route->digest->rule,
+                                       (millis)CLAMP(days * (double)DAY, 0, (double)FOREVER)),
         .escape = escape,
     };
     return builtin_render(PART_ROW, topic->locale, &builtin);
@@ -138,9 +171,9 @@ static char *builtin_digest(const struct scope *scope, const struct topic *topic
     const struct letter_facts *facts = scope->facts;
     enum escape escape = escape_of(facts->carrier, part);
     const char *count = variable_get(scope, "count"); /* only a sample has none */
-    g_autofree char *heading =
-        builtin_digest_heading(topic->locale, facts->route->digest->rule->policy.when == WHEN_ABOVE,
-                               count ? count : "[count]");
+    g_autofree char *heading = builtin_digest_heading(
+        topic->locale, news_of(facts->route->digest->rule, (struct figures){0}),
+        count ? count : "[count]");
     g_autoptr(GString) text = g_string_new(heading);
 
     /* Groups that share an address need to be told apart. */

@@ -157,8 +157,17 @@ static enum value_kind kind_of(const void *scope, const char *name)
 
 struct variables variables_in(const struct scope *scope)
 {
+    const struct letter_facts *facts = scope->facts;
+    const struct channel *channel = facts->channel ? facts->channel : facts->carrier;
     return (struct variables){
-        .find = find, .kind_of = kind_of, .context = scope, .is_sample = scope->facts->is_sample};
+        .find = find,
+        .kind_of = kind_of,
+        .context = scope,
+        .zones.own = facts->account ? account_get(facts->account, "timezone") : NULL,
+        .zones.usual = channel->timezone,
+        .zones.stored = facts->account ? facts->account->columns->zone : NULL,
+        .is_sample = facts->is_sample,
+    };
 }
 
 const char *variable_get(const struct scope *scope, const char *name)

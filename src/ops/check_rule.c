@@ -40,6 +40,12 @@ static void check_rows(struct checkup *checkup, const struct rule *rule)
     find_faults(checkup, rule, preview->bad_rows, "row", "cannot be used");
     find_faults(checkup, rule, preview->unreadable_zones, "time zone",
                 "cannot be read, so quiet hours go by the channel's");
+    if (preview->namesakes.count > 0)
+        checkup_find(checkup, CHECK_WARNING,
+                     "%s:%u: %" PRId64 " due accounts share an address, such as %s, and the "
+                     "built-in text cannot say which is meant; return a column account_label",
+                     rule->query_place.file, rule->query_place.line, preview->namesakes.count,
+                     preview->namesakes.examples);
     for (size_t i = 0; i < preview->channel_count; i++) {
         const struct channel_preview *channel = &preview->channels[i];
         g_autofree char *what = g_strconcat("cannot be written for ", channel->channel->name, NULL);

@@ -3,6 +3,7 @@
 #include "alertd/message/query_check.h"
 #include "alertd/ops/phrases.h"
 #include "alertd/scan/judge.h"
+#include "preview_namesakes.h"
 #include "preview_writer.h"
 
 #include <inttypes.h>
@@ -63,7 +64,7 @@ static bool can_be_written(const struct observer *observer)
 }
 
 static void count_page(struct preview *preview, enum extent extent, const struct judge *judge,
-                       struct writer *writer, const GPtrArray *page)
+                       struct writer *writer, struct namesakes *namesakes, const GPtrArray *page)
 {
     for (unsigned i = 0; i < page->len; i++) {
         const struct account *account = page->pdata[i];
@@ -74,6 +75,8 @@ static void count_page(struct preview *preview, enum extent extent, const struct
             count_verdict(preview, &preview->channels[c], observer);
             if (sends || (extent == EXTENT_ACCOUNT && can_be_written(observer)))
                 writer_add(writer, c, observer);
+            if (extent == EXTENT_TABLE)
+                namesakes_add(namesakes, preview->channels[c].channel, observer);
             is_alerted |= sends;
         }
         preview->due += extent == EXTENT_DUE || account->is_due;
@@ -86,6 +89,7 @@ static bool assess(const struct ops *ops, struct preview *preview, enum extent e
 {
     OWNED(writer) writer = writer_new(ops, preview, extent == EXTENT_ACCOUNT, error);
     OWNED(judge) judge = judge_new(preview->rule, ops->source, ops->ledger, ops->gate);
+    OWNED(namesakes) namesakes = namesakes_new();
     const GPtrArray *page = NULL;
     while (writer && (page = spool_read(spool, error)) && page->len > 0) {
         g_autoptr(GPtrArray) judged = g_ptr_array_sized_new(page->len);
@@ -97,9 +101,10 @@ static bool assess(const struct ops *ops, struct preview *preview, enum extent e
         }
         if (!judge_assess(judge, judged, error))
             return false;
-        count_page(preview, extent, judge, writer, judged);
+        count_page(preview, extent, judge, writer, namesakes, judged);
         ops_progress(ops, "%s: %" PRId64 " due", preview->rule->name, preview->due);
     }
+    preview->namesakes = namesakes_count(namesakes, preview->text);
     preview->gap = keep(preview, spool_gap(spool));
     return page != NULL;
 }

@@ -17,8 +17,10 @@ static bool uses(const struct template *template, const char *name)
 
 static bool is_shown(const struct config *config, const struct digest *digest, const char *column)
 {
-    if (g_ascii_strcasecmp(column, "name") == 0 || g_ascii_strcasecmp(column, "currency") == 0)
-        return true;
+    static const char *const built_in[] = {"name", "account_label", "currency"};
+    for (size_t i = 0; i < G_N_ELEMENTS(built_in); i++)
+        if (g_ascii_strcasecmp(column, built_in[i]) == 0)
+            return true;
     for (size_t i = 0; i < config->wording_count; i++)
         if (g_ascii_strcasecmp(config->wordings[i].name, digest->route->template) == 0 &&
             uses(config->wordings[i].parts[PART_ROW].template, column))

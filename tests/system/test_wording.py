@@ -47,7 +47,7 @@ def test_the_built_in_text_uses_the_optional_columns_as_text(site):
         FROM accounts"""}})
 
     mail, sms = by_account(site)[1]
-    assert mail.subject == "Your balance is low: -$4.50"
+    assert mail.subject == "Your balance has run out: -$4.50"
     assert "Hello <b>Ann</b> {{id}}," in mail.text
     assert "Hello &lt;b&gt;Ann&lt;/b&gt; {{id}}," in mail.html
     assert 'href="https://pay.example.com/?a=1&amp;b=2"' in mail.html
@@ -128,9 +128,9 @@ def test_a_brands_words_come_before_all_others(site):
         (None, None, 5): ("plain", "Example Billing: Y"),
         ("other", "zh", 5): ("chinese", "【other】您的账户余额为 5，为"),
         (" ACME", None, 5): ("acme", "ACME: Your balance"),
-        ("acme", "zh", 0): ("acme", "【acme】您的账户余额为 0，为避"),
+        ("acme", "zh", 0): ("acme", "【acme】您的余额已用完，当前为 "),
         ("acme", "de", 5): ("acme de", "acme: Ihr Guthaben"),
-        ("云商", None, 0): ("云商 empty", "云商: Your balance i"),
+        ("云商", None, 0): ("云商 empty", "云商: Your balance h"),
     }
     site.web.script = lambda request: Reply(202, "0: Accepted for delivery")
     rows = {site.add(brand=row[0], locale=row[1], balance=row[2]): row for row in expected}
@@ -191,6 +191,71 @@ def test_the_time_left_reaches_the_built_in_text_templates_and_webhooks(site):
     assert 90 < float(data["1"]["per_day"]) < 125 and "per_day" not in data["2"]
     left = datetime.fromisoformat(data["1"]["empty_at"]) - datetime.now(timezone.utc)
     assert abs(left.total_seconds() / 86400 - float(data["1"]["days_left"])) < 0.02
+
+
+def test_a_far_forecast_is_left_out(site):
+    site.add(balance=9)
+    site.sql("CREATE TABLE past AS SELECT id, now() - n * interval '1h' AS at,"
+             " balance + n * 0.03 / 24 AS balance FROM accounts, generate_series(0, 168) n")
+
+    site.run("once", overrides={
+        "rule low_balance": {"warn_before": "3d", "history": "SELECT * FROM past"},
+        "template low_balance": {"subject": "{{days_left | round 0}}"}})
+
+    mail, sms = by_account(site)[1]
+    assert int(mail.subject) > 200 and "left" not in mail.text + sms and "falls to" in mail.text
+
+
+def test_each_mail_is_signed_by_its_own_sender_and_the_rest_by_the_company(site):
+    site.add()
+    senders = {"other": "Other Ltd <other@example.com>", "bare": "bare@example.com",
+               "own": "{{name}} <own@example.com>"}
+
+    site.run("once", overrides={
+        "daemon": {"company": "Example #1 Holdings"},
+        "rule low_balance": {"channels": "email, sms, " + ", ".join(senders)},
+        **{f"channel {name}": {**site.config["channel email"], "from": sender}
+           for name, sender in senders.items()}})
+
+    assert {each.email["From"].addresses[0].username: each.text.splitlines()[-2]
+            for each in site.mail.messages} == {
+        "alerts": "Example Billing", "other": "Other Ltd", "bare": "Example #1 Holdings",
+        "own": "User 1"}
+    assert site.web.requests[0].json["text"].startswith("Example #1 Holdings: ")
+
+
+def test_accounts_at_one_address_are_told_apart_by_their_labels(site):
+    site.add(name="live", email="ann@example.com")
+    site.add(name="test", email="bob@example.com, Ann@example.com")
+    site.add(email="ann@example.com", balance=50)
+    site.add()
+    assert "2 due accounts share an address, such as 1 and 2" in site.run("check").stderr
+
+    site.configure({"rule low_balance": {
+        "query": "SELECT *, name AS account_label FROM accounts WHERE id < 4"}})
+    assert "share an address" not in site.run("check").stderr
+    site.run("once")
+
+    assert {each.subject for each in site.mail.messages} == {
+        "[live] Your balance is low: 5", "[test] Your balance is low: 5"}
+
+
+def test_the_filter_date_knows_the_reader_whatever_the_databases_settings(site):
+    site.sql(f"""ALTER DATABASE "{site.value('SELECT current_database()')}" SET DateStyle = German;
+        ALTER DATABASE "{site.value('SELECT current_database()')}" SET TimeZone = 'Asia/Tokyo'""")
+    site.add(locale="de", timezone="Europe/Berlin")
+    site.add()
+
+    site.run("once", overrides={
+        "rule low_balance": {"query": """SELECT *, date '2026-03-01' AS day, NULL::date AS none,
+            timestamp '2026-03-01 07:00' AS bare, timestamptz '2026-03-01 07:00Z' AS zoned
+            FROM accounts"""},
+        "channel sms": {"timezone": "UTC"},
+        "template low_balance": {"sms": "{{day|date}}/{{bare|date}}/{{zoned|date}}/{{none|date}}"}})
+
+    assert {id: sms for id, (_, sms) in by_account(site).items()} == {
+        1: "01.03.2026/28.02.2026, 23:00/01.03.2026, 08:00/",
+        2: "Mar 1, 2026/Feb 28, 2026, 10:00 PM UTC/Mar 1, 2026, 7:00 AM UTC/"}
 
 
 def test_a_switch_follows_a_renamed_channel(site):

@@ -11,8 +11,10 @@
 static const struct builtin_facts usual = {
     .sender = "Example Billing",
     .name = "Ann Lee",
-    .balance = "-1234.50",
-    .threshold = "10.00",
+    .balance = "1234.50",
+    .threshold = "2000",
+    .percent = "61",
+    .time = "2026-08-21 21:30:00+00",
     .currency = "EUR",
     .top_up_url = LINK,
 };
@@ -29,8 +31,8 @@ static void a_letter_says_who_how_much_and_what_to_do(void **state G_GNUC_UNUSED
         "text", builtin_render(PART_TEXT, NULL, &usual),
         "Hello Ann Lee,\n\n"
         "Your balance is low.\n\n"
-        "Current balance: -1234.50 EUR\n"
-        "We let you know when it falls to 10.00 EUR or below.\n\n"
+        "Current balance: €1,234.50\n"
+        "We let you know when it falls to €2,000.00 or below.\n\n"
         "Please top up soon to keep your service running. If you already have, thank you.\n\n"
         "Top up now: " LINK "\n\n"
         "Example Billing\n"
@@ -41,6 +43,7 @@ static void missing_facts_leave_no_trace(void **state G_GNUC_UNUSED)
 {
     struct builtin_facts blank = {.sender = "",
                                   .name = " ",
+                                  .label = "\t",
                                   .balance = "4.50",
                                   .threshold = "10",
                                   .currency = "",
@@ -48,14 +51,14 @@ static void missing_facts_leave_no_trace(void **state G_GNUC_UNUSED)
     for (int variant = 0; variant < 4 * PART_ROW; variant++) {
         enum part part = (enum part)(variant / 4);
         const char *locale = variant & 1 ? "zh-cn" : "zha";
-        blank.above = variant & 2;
-        struct builtin_facts bare = {.balance = "4.50", .threshold = "10", .above = blank.above};
+        blank.news = variant & 2 ? NEWS_HIGH : NEWS_LOW;
+        struct builtin_facts bare = {.balance = "4.50", .threshold = "10", .news = blank.news};
         g_autofree char *text = builtin_render(part, locale, &bare);
         check_text("blank", builtin_render(part, locale, &blank), text);
         assert_non_null(strstr(text, "4.50"));
         assert_int_equal(g_str_is_ascii(text), !(variant & 1));
         assert_false(g_regex_match_simple("{}|null|href|  | ,|^:|【】|\n\n\n", text, 0, 0));
-        if (bare.above)
+        if (bare.news == NEWS_HIGH)
             assert_false(g_regex_match_simple("is low|op up|充值|不足", text, 0, 0));
     }
 }
@@ -64,7 +67,7 @@ static void a_currency_symbol_leads(void **state G_GNUC_UNUSED)
 {
     struct builtin_facts facts = usual;
     facts.currency = "HK$";
-    assert_true(says(PART_SUBJECT, NULL, facts, ": -HK$1234.50"));
+    assert_true(says(PART_SUBJECT, NULL, facts, ": HK$1,234.50"));
 }
 
 static void a_usual_sms_is_one_segment(void **state G_GNUC_UNUSED)
@@ -73,7 +76,7 @@ static void a_usual_sms_is_one_segment(void **state G_GNUC_UNUSED)
     facts.sender = "Joe’s Prepaid – Billing";
     g_autofree char *long_link = g_strdup_printf(LINK "?token=%080d", 0);
     for (int variant = 0; variant < 4; variant++) {
-        facts.above = variant & 1;
+        facts.news = variant & 1 ? NEWS_HIGH : NEWS_LOW;
         facts.top_up_url = variant & 2 ? LINK : long_link;
         g_autofree char *text = builtin_render(PART_SMS, "en", &facts);
         assert_int_equal(segments_count(text).count, 1);
@@ -83,13 +86,13 @@ static void a_usual_sms_is_one_segment(void **state G_GNUC_UNUSED)
     facts = usual;
     facts.sender = "示例云";
     check_text("sms", builtin_render(PART_SMS, "zh", &facts),
-               "【示例云】您的账户余额为 -1234.50 EUR，请及时充值：" LINK);
+               "【示例云】您的账户余额为 €1,234.50，请及时充值：" LINK);
 }
 
 static void facts_stay_text(void **state G_GNUC_UNUSED)
 {
     struct builtin_facts facts = usual;
-    facts.sender = facts.name = facts.currency = "<b>\r\n{}";
+    facts.sender = facts.name = facts.label = facts.currency = "<b>\r\n{}";
     facts.top_up_url = "HTTPS://example.com/?a=\"><b>&c=%41 d";
     assert_false(says(PART_HTML, NULL, facts, "<b>"));
     assert_true(says(PART_HTML, NULL, facts, "Hello &lt;b&gt;  {},"));
@@ -107,6 +110,37 @@ static void only_web_links_are_shown(void **state G_GNUC_UNUSED)
         facts.top_up_url = others[i];
         for (enum part part = PART_SUBJECT; part < PART_COUNT; part++)
             assert_false(says(part, NULL, facts, others[i]));
+    }
+}
+
+static void what_has_run_out_is_not_called_low(void **state G_GNUC_UNUSED)
+{
+    const char *const words[] = {[NEWS_EMPTY] = "Your balance has run out",
+                                 [NEWS_QUOTA] = "You have used 61% of your quota",
+                                 [NEWS_QUOTA_SPENT] = "Your quota has run out",
+                                 [NEWS_EXPIRY] = "Your access expires",
+                                 [NEWS_EXPIRED] = "Your access has expired"};
+    struct builtin_facts facts = usual;
+    for (facts.news = NEWS_LOW; facts.news <= NEWS_EXPIRED; facts.news++) {
+        for (enum part part = 0; words[facts.news] && part < PART_ROW; part++) {
+            assert_true(says(part, NULL, facts, words[facts.news]));
+            assert_false(says(part, NULL, facts, "is low") || says(part, NULL, facts, "falls to"));
+            assert_int_equal(says(part, NULL, facts, "balance"), facts.news == NEWS_EMPTY);
+        }
+    }
+}
+
+static void every_part_names_the_account_once(void **state G_GNUC_UNUSED)
+{
+    struct builtin_facts facts = usual;
+    facts.label = "staging";
+    for (facts.news = NEWS_LOW; facts.news <= NEWS_EXPIRED; facts.news++) {
+        for (enum part part = 0; part < PART_COUNT; part++) {
+            g_autofree char *text = builtin_render(part, NULL, &facts);
+            const char *body = part == PART_HTML ? strstr(text, "<body") : text;
+            assert_non_null(strstr(body, "staging"));
+            assert_ptr_equal(strstr(body, "staging"), g_strrstr(body, "staging"));
+        }
     }
 }
 
@@ -128,15 +162,20 @@ static unsigned count_values(const char *text)
 
 static void check_one_segment(const char *locale)
 {
+    static const char *const currencies[] = {"EUR", "INR", "KRW"};
     struct builtin_facts facts = usual;
     facts.max_segments = 6;
-    for (int variant = 0; variant < 8; variant++) {
-        facts.above = variant & 1;
-        facts.top_up_url = variant & 2 ? LINK : NULL;
-        facts.time_left = variant & 4 ? 3 * DAY : 0;
-        g_autofree char *sms = builtin_render(PART_SMS, locale, &facts);
-        if (segments_count(sms).count != 1 || !strstr(sms, "1234"))
-            fail_msg("%s: %s", locale, sms);
+    for (facts.news = NEWS_LOW; facts.news <= NEWS_EXPIRED; facts.news++) {
+        for (int variant = 0; variant < 12; variant++) {
+            facts.top_up_url = variant & 1 ? LINK : NULL;
+            facts.time_left = variant & 2 ? 3 * DAY : 0;
+            facts.currency = currencies[variant / 4];
+            g_autofree char *sms = builtin_render(PART_SMS, locale, &facts);
+            bool may_be_wide = strchr("jrz", *locale); /* Japanese, Russian and Chinese */
+            if (segments_count(sms).count != 1 || segments_count(sms).is_ucs2 != may_be_wide ||
+                strchr(sms, '{') || strstr(sms, ".."))
+                fail_msg("%s: %s", locale, sms);
+        }
     }
 }
 
@@ -166,9 +205,10 @@ static void the_locale_chooses_language_script_and_decimal_mark(void **state G_G
         {"zh-sg", "余额"},
         {"zh-hk", "餘額"},
         {"zh-hans-tw", "余额"},
-        {"pt-br", "-1234,50 EUR"},
-        {"de-ch", "niedrig: -1234.50"},
-        {"nl", "low: -1234.50"},
+        {"pt-br", "€ 1.234,50"},
+        {"de", "niedrig: 1.234,50 €"},
+        {"en-za", "low: €1 234,50"},
+        {"nl", "low: €1,234.50"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         if (!says(PART_SUBJECT, cases[i][0], usual, cases[i][1]))
@@ -218,6 +258,8 @@ int main(void)
         cmocka_unit_test(a_currency_symbol_leads),
         cmocka_unit_test(a_usual_sms_is_one_segment),
         cmocka_unit_test(facts_stay_text),
+        cmocka_unit_test(what_has_run_out_is_not_called_low),
+        cmocka_unit_test(every_part_names_the_account_once),
         cmocka_unit_test(only_web_links_are_shown),
         cmocka_unit_test(each_language_is_whole_and_fits_one_segment),
         cmocka_unit_test(the_locale_chooses_language_script_and_decimal_mark),

@@ -65,7 +65,7 @@ static void mistakes_are_named_with_their_line(void **state G_GNUC_UNUSED)
         {"{{{name}}}", "three braces"},
         {"{{name |}}", "default or round"},
         {"{{name | upper}}",
-         "unknown filter upper; the filters are money, digits, default and round"},
+         "unknown filter upper; the filters are money, date, digits, default and round"},
         {"{{balance | round}}", "round 2"},
         {"{{balance | round(2)}}", "round 2"},
         {"{{balance | round -1}}", "0 to 30"},

@@ -256,8 +256,8 @@ struct config {
     struct redis_settings redis;
     struct event_settings events;
     struct web_settings web;
-    /* Who writes, for the built-in text: the first plain display name in a `from`, or NULL. */
-    const char *sender_name;
+    const char *company;
+    const char *sender_name; /* the first of any channel */
 
     const struct rule *rules;
     size_t rule_count;

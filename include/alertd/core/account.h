@@ -29,6 +29,7 @@ struct column {
 struct columns {
     _Atomic unsigned references;
     int id, balance, threshold; /* indexes; -1 for an amount that a rule does without */
+    char *zone;                 /* the database's, for times that name none; or NULL */
     int count;
     struct column at[];
 };

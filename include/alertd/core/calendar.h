@@ -16,6 +16,9 @@ GTimeZone *calendar_zone(const char *name);
  * offset (+09:00) or a Windows name (Tokyo Standard Time). */
 GTimeZone *calendar_zone_as_typed(const char *typed);
 
+/* How far the zone's clocks are ahead of UTC at that time. */
+millis calendar_offset(GTimeZone *zone, wall_time time);
+
 /* When the quiet hours that `now` falls in end; `now` itself outside them. */
 wall_time calendar_quiet_until(struct quiet_hours hours, GTimeZone *zone, wall_time now);
 

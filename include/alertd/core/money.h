@@ -6,5 +6,5 @@
 /* As the locale writes that currency: 1.234,50 €, with a space that does not break. */
 char *money_format(const char *amount, const char *currency, const char *locale);
 
-/* With the currency as it was given, the locale's decimal mark and no groups: -$4.50, 500 JPY. */
-char *money_format_plain(const char *amount, const char *currency, const char *locale);
+/* The same with an ISO 4217 code left as a code, for where its symbol cannot go: INR 1,234.50. */
+char *money_format_code(const char *amount, const char *currency, const char *locale);

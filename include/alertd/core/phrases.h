@@ -6,7 +6,7 @@ struct language;
 
 /* English, unless there are phrases in the locale's language and script. */
 const struct language *language_for(const char *locale);
-/* `key` is one of those in en.ini. A phrase holds at most one value, where it says {}. */
+/* NULL unless `key` is in en.ini. A phrase holds at most one value, where it says {}. */
 const char *language_phrase(const struct language *language, const char *key);
 
 /* The two in one call. */

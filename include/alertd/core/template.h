@@ -3,6 +3,7 @@
 
 #include "alertd/base/error.h"
 #include "alertd/base/owned.h"
+#include "alertd/core/date.h"
 
 #define TEMPLATE_MAX_OUTPUT ((size_t)2 * 1024 * 1024)
 
@@ -12,7 +13,7 @@ enum value_kind {
     VALUE_ESCAPED, /* it has been escaped for this very place, and may hold our own markup */
 };
 
-/* Where a template's values come from. The filter `money` also asks for `locale`. */
+/* Where a template's values come from. Filters also ask for `locale`. */
 struct variables {
     /* False if there is no such variable. A NULL `*value` is SQL's NULL. `name` is as typed;
      * the value is borrowed from `context`. */
@@ -20,6 +21,7 @@ struct variables {
     /* Of a variable that was found. If this is NULL, all are VALUE_TEXT. */
     enum value_kind (*kind_of)(const void *context, const char *name);
     const void *context;
+    struct date_zones zones;
     bool is_sample; /* one that is missing, and has no default, is written as [name] */
 };
 

@@ -52,8 +52,9 @@ struct preview {
     size_t channel_count;
 
     struct faults bad_rows, unreadable_zones;
-    const char *gap;     /* why some accounts could not be read, or NULL */
-    GPtrArray *warnings; /* phrases about the config */
+    struct faults namesakes; /* due, at one address and without a label: see preview_table() */
+    const char *gap;         /* why some accounts could not be read, or NULL */
+    GPtrArray *warnings;     /* phrases about the config */
     GStringChunk *text;
 };
 
@@ -61,7 +62,7 @@ struct preview {
 
 /* Reads every due account, a page at a time. */
 struct preview *preview_make(const struct ops *ops, const struct rule *rule, GError **error);
-/* Also looks for bad rows and unreadable zones among those that are not due. */
+/* Also looks for bad rows and unreadable zones among those that are not due, and for namesakes. */
 struct preview *preview_table(const struct ops *ops, const struct rule *rule, GError **error);
 /* Writes one account's messages wherever it can be reached, due or not. Fails with
  * FAILURE_NOT_FOUND if the query omits it. */

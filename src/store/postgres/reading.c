@@ -47,7 +47,7 @@ static bool open_transaction(struct reading *reading, GError **error)
     bool is_raw = g_strcmp0(PQparameterStatus(link, "server_encoding"), "SQL_ASCII") == 0;
     g_autofree char *begin =
         g_strdup_printf("%sBEGIN ISOLATION LEVEL READ COMMITTED, READ ONLY;"
-                        " SET LOCAL statement_timeout = %" PRId64 ";"
+                        " SET LOCAL DateStyle = ISO; SET LOCAL statement_timeout = %" PRId64 ";"
                         " SET LOCAL idle_in_transaction_session_timeout = %" PRId64 ";%s",
                         PQtransactionStatus(link) == PQTRANS_INERROR ? "ROLLBACK; " : "",
                         MIN(reading->terms.timeout, INT32_MAX), GRACE,
@@ -141,6 +141,8 @@ static bool set_query(struct reading *reading, char *text, GError **error)
     query->description = describe(reading, error);
     if (query->description)
         query->columns = statement_columns(query->description, reading->terms.needs_amounts, error);
+    if (query->columns)
+        query->columns->zone = g_strdup(PQparameterStatus(reading->link, "TimeZone"));
     return query->columns != NULL;
 }
 
