@@ -4,6 +4,7 @@
 #include "alertd/engine/engine.h"
 #include "alertd/sender/types.h"
 #include "alertd/web/web.h"
+#include "open_files.h"
 #include "systemd.h"
 
 #include <inttypes.h>
@@ -51,6 +52,7 @@ static struct generation *generation_load(const char *path, GError **error)
 {
     struct generation *generation = g_new0(struct generation, 1);
     if ((generation->config = config_load(path, channel_types, error)) &&
+        open_files_reserve(generation->config, error) &&
         (generation->engine = engine_new(generation->config, error)))
         return generation;
     generation_free(generation);

@@ -1,3 +1,4 @@
+#include "alertd/store/connections.h"
 #include "arguments.h"
 #include "output.h"
 
@@ -30,6 +31,7 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     struct invocation call = {0};
     int code = arguments_read(argc, argv, &call) ? dispatch(&call) : EX_USAGE;
+    connections_close();
     g_free(call.operands);
     return output_finish() ? code : EX_IOERR;
 }

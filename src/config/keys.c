@@ -27,6 +27,8 @@ static const struct key postgres_keys[] = {
     {"url", read_text, CONFIG(postgres.url), NEEDED(FROM_FILE, "postgresql://USER@HOST/DATABASE")},
     {"password", read_text, CONFIG(postgres.password), .traits = SECRET},
     {"schema", read_schema, CONFIG(postgres.schema), .preset = "alertd"},
+    {"max_connections", read_number, CONFIG(postgres.max_connections),
+     G_STRINGIFY(DEFAULT_CONNECTIONS), WITHIN(5, 1000)},
     {"keep_history", read_duration, CONFIG(postgres.keep_history), "90d", WITHIN(SECOND, DECADE)},
     {0},
 };

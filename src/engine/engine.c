@@ -2,6 +2,7 @@
 
 #include "alertd/base/thread.h"
 #include "alertd/delivery/pool.h"
+#include "alertd/store/connections.h"
 #include "membership.h"
 #include "supervisor.h"
 
@@ -13,7 +14,8 @@
 static bool make_parts(struct engine *engine, GError **error)
 {
     const struct config *config = engine->runtime.config;
-    if (!(engine->runtime.ledger = ledger_new(&config->postgres, engine->runtime.quit, error)) ||
+    if (!connections_suffice(config, error) ||
+        !(engine->runtime.ledger = ledger_new(&config->postgres, engine->runtime.quit, error)) ||
         !(engine->runtime.source = source_new(config, engine->runtime.stop, error)))
         return false;
     for (size_t i = 0; i < config->channel_count; i++)
@@ -89,6 +91,7 @@ bool engine_emit(struct engine *engine, const char *text, struct emitted *emitte
 
 void engine_start(struct engine *engine, enum engine_mode mode)
 {
+    connections_set_cap(engine->runtime.config->postgres.max_connections);
     engine->mode = mode;
     engine->runtime.is_once = mode == ENGINE_ONCE;
     engine->thread = thread_start("engine", supervisor_run, engine);

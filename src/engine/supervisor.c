@@ -119,8 +119,6 @@ static void look_for_work_left(struct engine *engine)
 void supervisor_retire(struct runtime *runtime)
 {
     latch_set(runtime->stop);
-    source_retire(runtime->source);
-    ledger_retire(runtime->ledger);
     for (size_t i = 0; i < runtime->config->channel_count; i++)
         pool_retire(runtime->pools[i]);
 }

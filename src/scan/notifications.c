@@ -5,9 +5,6 @@
 #include "alertd/scan/review.h"
 #include "alertd/store/subscription.h"
 
-/* For more accounts than this at once, a scan is cheaper. */
-#define MOST_ACCOUNTS 2000
-
 struct notifications {
     struct runtime *runtime;
     const struct rule *rule;
@@ -37,8 +34,7 @@ static void check_next_burst(struct notifications *self, struct gate *gate)
 {
     bool overflowed = false;
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) ids =
-        subscription_wait(self->subscription, MOST_ACCOUNTS, &overflowed, &error);
+    g_autoptr(GPtrArray) ids = subscription_wait(self->subscription, &overflowed, &error);
     if (!ids) {
         report(self->rule, error);
         g_clear_pointer(&self->subscription, subscription_free);

@@ -43,7 +43,7 @@ static void admit(struct exchange *exchange)
 
 const struct face public_face = {
     .name = "public_listen",
-    .most_connections = 1024,
+    .most_connections = WEB_MOST_CLIENTS,
     .most_head_bytes = (size_t)16 << 10,
     .logs_every_refusal = true,
     .admit = admit,

@@ -26,9 +26,12 @@ struct placed_template {
     struct place place;              /* of its first line */
 };
 
+#define DEFAULT_CONNECTIONS 20
+
 struct postgres_settings {
     const char *url, *password, *schema;
     millis keep_history;
+    unsigned max_connections;
 };
 
 struct endpoint {
@@ -52,6 +55,8 @@ struct event_settings {
 };
 
 /* [http]. A listener that is off has no host. */
+#define WEB_MOST_CLIENTS 1024 /* of one port */
+
 struct web_settings {
     struct endpoint listen, public_listen;
     const char *public_url; /* has no final slash, query or fragment */

@@ -14,9 +14,6 @@ struct ledger *ledger_new(const struct postgres_settings *settings, const struct
 void ledger_free(struct ledger *ledger);
 DEFINE_OWNED(ledger)
 
-/* From now on it keeps one connection, for the sends that are still in flight. */
-void ledger_retire(struct ledger *ledger);
-
 /* A ledger on trial tells the log of no outage. Only while no other thread uses it. */
 void ledger_set_on_trial(struct ledger *ledger, bool is_on_trial);
 

@@ -17,8 +17,6 @@ void source_free(struct source *source);
 /* For a caller that has a person waiting: a locked table fails a call, and so does a look-up by id
  * that takes longer than this. No outage is reported. Before any other thread uses the source. */
 void source_set_patience(struct source *source, millis patience);
-/* Closes the idle connections, and keeps none from now on. */
-void source_retire(struct source *source);
 
 /* Each of these fails with ERROR_INVALID if the query or its columns are wrong. A row on which the
  * query fails comes as an account with FLAW_BREAKS_QUERY. Those that read the whole table may give

@@ -1,6 +1,7 @@
 #include "alertd/store/balance_history.h"
 
 #include "alertd/core/amount.h"
+#include "loan.h"
 #include "source_link.h"
 #include "statement.h"
 
@@ -187,18 +188,16 @@ bool balance_history_read(struct source *source, const struct history_request *r
 {
     const struct rule *rule = request->rule;
     const struct latch *stop = source_stop(source);
-    struct server server = source_server(source, rule);
-    PGconn *link = dial_postgres(&server, deadline_after(CONNECT_TIMEOUT, stop), error);
-    if (!link)
+    struct loan loan = {source_server(source, rule), .use = USE_SLOW};
+    struct deadline deadline = deadline_after(request->timeout + CONNECT_TIMEOUT, stop);
+    if (!loan_await(&loan, deadline, error) ||
+        !loan_connect(&loan, deadline_after(CONNECT_TIMEOUT, stop), error))
         return false;
-    bool is_read =
-        read_on(link, request, deadline_after(request->timeout + CONNECT_TIMEOUT, stop), error);
+    bool is_read = read_on(loan.link, request, deadline, error);
     query_blame_writes(error);
     if (!is_read)
         g_prefix_error(error, "%s:%u: the history of rule %s: ", rule->history_place.file,
                        rule->history_place.line, rule->name);
-    if (PQtransactionStatus(link) == PQTRANS_ACTIVE)
-        dial_cancel(link);
-    PQfinish(link);
+    loan_close(&loan);
     return is_read;
 }

@@ -32,11 +32,6 @@ void ledger_free(struct ledger *ledger)
     g_free(ledger);
 }
 
-void ledger_retire(struct ledger *ledger)
-{
-    database_limit(ledger->database, 1);
-}
-
 void ledger_set_clock(struct ledger *ledger, wall_time now)
 {
     ledger->clock_offset = now - clock_now() - 1;
@@ -74,13 +69,14 @@ static PGresult *try_once(struct ledger *ledger, const char *sql, const struct p
                           millis timeout, GError **error)
 {
     struct deadline deadline = deadline_after(timeout, ledger->stop);
-    PGconn *link = database_borrow(ledger->database, deadline, error);
-    if (!link)
+    enum use asked = timeout == SLOW_TIMEOUT ? USE_SLOW : USE_REQUEST;
+    struct loan loan = database_loan(ledger->database, ledger->is_on_trial ? asked : USE_LEDGER);
+    if (!loan_begin(&loan, deadline, error))
         return NULL;
     PGresult *rows = params && ledger->sets_isolation
-                         ? run_read_committed(link, sql, params, deadline, error)
-                         : query_run(link, sql, params, deadline, error);
-    database_return(ledger->database, link, rows != NULL);
+                         ? run_read_committed(loan.link, sql, params, deadline, error)
+                         : query_run(loan.link, sql, params, deadline, error);
+    loan_end(&loan, rows != NULL);
     return rows;
 }
 

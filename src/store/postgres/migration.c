@@ -94,11 +94,11 @@ static bool run_plan(struct ledger *ledger, const GPtrArray *plan, struct deadli
                      GError **error)
 {
     struct deadline soon = deadline_after(LEDGER_TIMEOUT, ledger->stop);
-    PGconn *link = dial_postgres(&ledger->server, soon, error);
-    bool is_well = link && lift_timeouts(link, soon, error);
+    struct loan loan = {ledger->server, .use = USE_LEDGER};
+    bool is_well = loan_begin(&loan, soon, error) && lift_timeouts(loan.link, soon, error);
     for (guint i = 0; is_well && i < plan->len; i++)
-        is_well = query_do(link, plan->pdata[i], deadline, error);
-    PQfinish(link);
+        is_well = query_do(loan.link, plan->pdata[i], deadline, error);
+    loan_close(&loan);
     return is_well;
 }
 

@@ -5,7 +5,7 @@
 bool planner_has_index(struct reading *reading, bool *is_indexed, GError **error)
 {
     /* A small table is read whole even if it has an index, unless that is forbidden. */
-    if (!query_do(reading->link, "SET LOCAL enable_seqscan = off", reading_deadline(reading),
+    if (!query_do(reading->loan.link, "SET LOCAL enable_seqscan = off", reading_deadline(reading),
                   error))
         return false;
     const struct columns *columns = reading->query.columns;

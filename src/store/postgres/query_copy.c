@@ -1,6 +1,5 @@
 #include "query_copy.h"
 
-#include <poll.h>
 #include <string.h>
 
 /* COPY TO writes no other escapes, and none in octal or hexadecimal. */
@@ -30,7 +29,7 @@ void query_split_copy(char *line, const char **values, int count)
 }
 
 static bool read_lines(PGconn *link, const char **values, int count, values_handler *on_row,
-                       void *context, struct deadline deadline, GError **error)
+                       wait_handler *on_wait, void *context, GError **error)
 {
     for (;;) {
         char *line;
@@ -38,7 +37,7 @@ static bool read_lines(PGconn *link, const char **values, int count, values_hand
         if (length < 0)
             return length == -1 || query_lost(link, error);
         if (length == 0) {
-            if (!deadline_wait(deadline, PQsocket(link), POLLIN, error))
+            if (!on_wait(context, error))
                 return false;
             if (!PQconsumeInput(link))
                 return query_lost(link, error);
@@ -52,14 +51,14 @@ static bool read_lines(PGconn *link, const char **values, int count, values_hand
     }
 }
 
-bool query_collect_copy(PGconn *link, int count, values_handler *on_row, void *context,
-                        struct deadline deadline, GError **error)
+bool query_collect_copy(PGconn *link, int count, values_handler *on_row, wait_handler *on_wait,
+                        void *context, struct deadline deadline, GError **error)
 {
     g_autoptr(PGresult) start = query_collect(link, NULL, NULL, deadline, error);
     if (!start)
         return false;
     const char **values = g_new(const char *, (size_t)count);
-    bool is_read = read_lines(link, values, count, on_row, context, deadline, error);
+    bool is_read = read_lines(link, values, count, on_row, on_wait, context, error);
     g_free(values);
     g_autoptr(PGresult) end = is_read ? query_collect(link, NULL, NULL, deadline, error) : NULL;
     return end != NULL;

@@ -4,14 +4,15 @@
 #include "query_copy.h"
 
 #include <inttypes.h>
+#include <poll.h>
 
 /* For connecting, and for the server to enforce the timeout before alertd does. */
 #define GRACE (10 * SECOND)
 /* Describing a query reads no row, so only a lock can make it take this long. */
 #define LOCKED_AFTER (2 * SECOND)
 #define LOCKED "the query cannot start: another session has locked a table that it reads"
-/* An outage that nobody reports again drops out of `status`. */
-#define REPORT_EVERY (10 * SECOND)
+/* A statement that is silent for this long is slow, and may have to give up its connection. */
+#define SLOW_AFTER SECOND
 
 struct deadline reading_deadline(const struct reading *reading)
 {
@@ -27,14 +28,12 @@ static void forget_query(struct described_query *query)
 
 void reading_end(struct reading *reading)
 {
-    if (reading->link) {
-        bool is_running = PQtransactionStatus(reading->link) == PQTRANS_ACTIVE;
-        if (is_running)
-            dial_cancel(reading->link);
-        struct deadline deadline = deadline_after(GRACE, reading->reader->stop);
-        bool is_sound = !is_running && query_do(reading->link, "ROLLBACK", deadline, NULL);
-        database_return(reading->reader->database, reading->link, is_sound);
-    }
+    struct loan *loan = &reading->loan;
+    struct deadline deadline = deadline_after(GRACE, reading->reader->stop);
+    if (PQtransactionStatus(loan->link) == PQTRANS_ACTIVE)
+        loan_close(loan);
+    else if (loan->link)
+        loan_end(loan, query_do(loan->link, "ROLLBACK", deadline, NULL));
     forget_query(&reading->query);
 }
 
@@ -43,7 +42,7 @@ static bool open_transaction(struct reading *reading, GError **error)
     /* A serializable reader could make the application's writes fail. The second timeout keeps a
      * frozen alertd from holding locks. A SQL_ASCII database would fail the whole query over one
      * value that is not UTF-8. */
-    PGconn *link = reading->link;
+    PGconn *link = reading->loan.link;
     bool is_raw = g_strcmp0(PQparameterStatus(link, "server_encoding"), "SQL_ASCII") == 0;
     g_autofree char *begin =
         g_strdup_printf("%sBEGIN ISOLATION LEVEL READ COMMITTED, READ ONLY;"
@@ -55,19 +54,18 @@ static bool open_transaction(struct reading *reading, GError **error)
     return query_do(link, begin, deadline_after(GRACE, reading->reader->stop), error);
 }
 
-static bool connect_and_open(struct reading *reading, GError **error)
+static bool connect_and_open(struct reading *reading, enum use use, GError **error)
 {
     struct database *database = reading->reader->database;
-    if (!database_take_turn(database, reading_deadline(reading), error)) {
-        g_prefix_error(error, "earlier reads of the query have not ended: ");
+    reading->loan = database_loan(database, use);
+    if (!loan_await(&reading->loan, reading_deadline(reading), error))
         return false;
-    }
     instant began = clock_now();
-    reading->ends_at = began + reading->terms.timeout;
+    /* Its time runs from its first connection. */
+    if (use == USE_QUERY)
+        reading->ends_at = began + reading->terms.timeout;
     GError *failure = NULL;
-    reading->link =
-        database_connect(database, deadline_after(GRACE, reading->reader->stop), &failure);
-    if (reading->link)
+    if (loan_connect(&reading->loan, deadline_after(GRACE, reading->reader->stop), &failure))
         open_transaction(reading, &failure);
     if (!reading->reader->is_interactive)
         database_report(database, began, failure);
@@ -82,24 +80,74 @@ static bool is_silent_for(const struct reading *reading, millis length)
 {
     struct deadline deadline = deadline_after(length, reading->reader->stop);
     return deadline.at < reading_deadline(reading).at &&
-           !query_await(reading->link, deadline, NULL) && clock_now() >= deadline.at;
+           !query_await(reading->loan.link, deadline, NULL) && clock_now() >= deadline.at;
 }
 
-/* Reports the rule's query as an outage for as long as its statement gives no answer. */
-static void await_stuck(const struct reading *reading, _Atomic unsigned *count, const char *reason)
+enum statement_kind {
+    DESCRIPTION,
+    AT_ONCE,
+    ROW_BY_ROW
+};
+
+static bool send_statement(struct reading *reading, const char *sql, const struct params *params,
+                           enum statement_kind kind, GError **error)
 {
-    (*count)++;
-    do
-        outage_report("query", reading->reader->rule->name, reason,
-                      "its alerts and deliveries wait");
-    while (is_silent_for(reading, REPORT_EVERY));
-    query_await(reading->link, reading_deadline(reading), NULL);
-    (*count)--;
+    bool has_failed = PQtransactionStatus(reading->loan.link) == PQTRANS_INERROR;
+    if ((has_failed && !open_transaction(reading, error)) ||
+        !query_send(reading->loan.link, sql, params, error))
+        return false;
+    if (kind == ROW_BY_ROW)
+        PQsetSingleRowMode(reading->loan.link);
+    return true;
+}
+
+static bool yield(struct reading *reading, GError **error)
+{
+    loan_close(&reading->loan);
+    return connect_and_open(reading, USE_SLOW, error);
+}
+
+static void report_stuck(const struct reading *reading, enum statement_kind kind)
+{
+    g_autofree char *overdue = g_strdup_printf(
+        "the query has not answered in %s", clock_format_length(reading->terms.overdue_after).text);
+    outage_report("query", reading->reader->rule->name, kind == DESCRIPTION ? LOCKED : overdue,
+                  "its alerts and deliveries wait");
+}
+
+/* Sends a statement, and waits for its first answer. One that is stuck is an outage of the rule's
+ * query. One that must give its connection to others starts again among the slow ones. */
+static bool start(struct reading *reading, const char *sql, const struct params *params,
+                  enum statement_kind kind, GError **error)
+{
+    struct reader *reader = reading->reader;
+    millis patience = kind == DESCRIPTION ? LOCKED_AFTER : reading->terms.overdue_after;
+    millis silence = 0, restarted_at = 0;
+    bool is_stuck = false;
+    bool is_sent = send_statement(reading, sql, params, kind, error);
+    while (is_sent && is_silent_for(reading, SLOW_AFTER)) {
+        silence += SLOW_AFTER;
+        if (silence >= patience && !reader->is_interactive) {
+            reader->stuck += !is_stuck;
+            is_stuck = true;
+            report_stuck(reading, kind);
+        } else if (silence >= patience && kind == DESCRIPTION) {
+            return error_set(error, ERROR_UNREACHABLE, LOCKED);
+        }
+        if (!loan_prolong(&reading->loan,
+                          kind == DESCRIPTION && silence - restarted_at >= LOCKED_AFTER)) {
+            restarted_at = silence;
+            is_sent = yield(reading, error) && send_statement(reading, sql, params, kind, error);
+        }
+    }
+    reader->stuck -= is_stuck;
+    reading->was_locked_out |= is_stuck && kind == DESCRIPTION;
+    return is_sent;
 }
 
 static void end_outage(const struct reader *reader)
 {
-    if (!reader->is_interactive && reader->locked_out == 0 && reader->overdue == 0)
+    if (!reader->is_interactive && reader->stuck == 0)
         outage_end("query", reader->rule->name);
 }
 
@@ -107,7 +155,7 @@ static PGresult *collect(struct reading *reading, row_handler *on_row, void *con
                          GError **error)
 {
     PGresult *last =
-        query_collect(reading->link, on_row, context, reading_deadline(reading), error);
+        query_collect(reading->loan.link, on_row, context, reading_deadline(reading), error);
     query_blame_writes(error);
     return last;
 }
@@ -117,17 +165,9 @@ static PGresult *describe(struct reading *reading, GError **error)
     /* With parameters, even none, the server refuses a second statement. */
     OWNED(params) none = params_new();
     g_autofree char *sql = statement_describe(reading->query.text);
-    if (!query_send(reading->link, sql, none, error))
-        return NULL;
-    if (!is_silent_for(reading, LOCKED_AFTER))
-        return collect(reading, NULL, NULL, error);
-    if (reading->reader->is_interactive) {
-        error_set(error, ERROR_UNREACHABLE, LOCKED);
-        return NULL;
-    }
-    await_stuck(reading, &reading->reader->locked_out, LOCKED);
-    PGresult *description = collect(reading, NULL, NULL, error);
-    if (description)
+    PGresult *description =
+        start(reading, sql, none, DESCRIPTION, error) ? collect(reading, NULL, NULL, error) : NULL;
+    if (description && reading->was_locked_out)
         end_outage(reading->reader);
     return description;
 }
@@ -142,15 +182,15 @@ static bool set_query(struct reading *reading, char *text, GError **error)
     if (query->description)
         query->columns = statement_columns(query->description, reading->terms.needs_amounts, error);
     if (query->columns)
-        query->columns->zone = g_strdup(PQparameterStatus(reading->link, "TimeZone"));
+        query->columns->zone = g_strdup(PQparameterStatus(reading->loan.link, "TimeZone"));
     return query->columns != NULL;
 }
 
 static bool read_clock(struct reading *reading, GError **error)
 {
     g_autoptr(PGresult) now = query_run(
-        reading->link, "SELECT floor(date_part('epoch', clock_timestamp()) * 1000)::bigint", NULL,
-        reading_deadline(reading), error);
+        reading->loan.link, "SELECT floor(date_part('epoch', clock_timestamp()) * 1000)::bigint",
+        NULL, reading_deadline(reading), error);
     if (now)
         reading->reader->clock_offset = cell_number(now, 0, 0) - clock_now();
     return now != NULL;
@@ -166,7 +206,8 @@ bool reading_begin(struct reading *reading, struct reader *reader, struct readin
         .ends_at = clock_now() + terms.timeout,
         .query.when = rule->policy.when,
     };
-    return connect_and_open(reading, error) && (!rule->warn_before || read_clock(reading, error)) &&
+    return connect_and_open(reading, USE_QUERY, error) &&
+           (!rule->warn_before || read_clock(reading, error)) &&
            set_query(reading, statement_trim(rule->query), error);
 }
 
@@ -176,36 +217,20 @@ bool reading_narrow(struct reading *reading, GError **error)
     return set_query(reading, statement_narrow(&reading->query), error);
 }
 
-/* Sends a statement, and waits for its first answer if that is overdue. */
-static bool start(struct reading *reading, const char *sql, const struct params *params,
-                  bool is_row_by_row, GError **error)
-{
-    bool has_failed = PQtransactionStatus(reading->link) == PQTRANS_INERROR;
-    if ((has_failed && !open_transaction(reading, error)) ||
-        !query_send(reading->link, sql, params, error))
-        return false;
-    if (is_row_by_row)
-        PQsetSingleRowMode(reading->link);
-    millis patience = reading->terms.overdue_after;
-    if (!reading->reader->is_interactive && is_silent_for(reading, patience)) {
-        g_autofree char *reason =
-            g_strdup_printf("the query has not answered in %s", clock_format_length(patience).text);
-        await_stuck(reading, &reading->reader->overdue, reason);
-    }
-    return true;
-}
-
 static PGresult *run(struct reading *reading, const char *sql, const struct params *params,
                      GError **error)
 {
-    return start(reading, sql, params, false, error) ? collect(reading, NULL, NULL, error) : NULL;
+    return start(reading, sql, params, AT_ONCE, error) ? collect(reading, NULL, NULL, error) : NULL;
 }
 
 struct filling {
+    struct reading *reading;
     struct spool *spool;
     GByteArray *block;
     bool may_miss_twins;
     const char **values; /* room for one row */
+    instant slow_at;
+    bool must_yield;
 };
 
 static bool add_values(void *context, const char *const *values, GError **error)
@@ -220,6 +245,23 @@ static bool add_values(void *context, const char *const *values, GError **error)
     account->last_alerted_at = alerted_at ? g_ascii_strtoll(alerted_at, NULL, 10) : 0;
     account->may_have_twin = filling->may_miss_twins;
     return spool_add(filling->spool, account, error);
+}
+
+/* Rows that trickle in, or stop coming, make a statement slow too. */
+static bool await_rows(void *context, GError **error)
+{
+    struct filling *filling = context;
+    struct loan *loan = &filling->reading->loan;
+    struct deadline deadline = reading_deadline(filling->reading);
+    if (clock_now() >= filling->slow_at) {
+        filling->slow_at = clock_now() + SLOW_AFTER;
+        filling->must_yield = !loan_prolong(loan, false);
+    }
+    if (filling->must_yield)
+        return false;
+    deadline_wait((struct deadline){MIN(deadline.at, filling->slow_at), deadline.stop},
+                  PQsocket(loan->link), POLLIN, NULL);
+    return deadline_check(deadline, error);
 }
 
 static bool add_row(void *context, const PGresult *row, GError **error)
@@ -237,13 +279,13 @@ static bool fill(struct reading *reading, const char *sql, const struct params *
     /* COPY is much the faster, but takes no parameters. */
     if (params->values->len == 0) {
         g_autofree char *copy = g_strdup_printf("COPY (%s) TO STDOUT", sql);
-        bool is_done = start(reading, copy, params, false, error) &&
-                       query_collect_copy(reading->link, count, add_values, filling,
-                                          reading_deadline(reading), error);
+        bool is_done = start(reading, copy, params, AT_ONCE, error) &&
+                       query_collect_copy(reading->loan.link, count, add_values, await_rows,
+                                          filling, reading_deadline(reading), error);
         query_blame_writes(error);
         return is_done;
     }
-    if (!start(reading, sql, params, true, error))
+    if (!start(reading, sql, params, ROW_BY_ROW, error))
         return false;
     filling->values = g_new(const char *, (size_t)count);
     g_autoptr(PGresult) end = collect(reading, add_row, filling, error);
@@ -257,14 +299,19 @@ struct spool *reading_select(struct reading *reading, const struct selection *se
     OWNED(params) params = params_new();
     g_autofree char *sql = statement_select(&reading->query, selection, params);
     g_autoptr(GByteArray) block = g_byte_array_new();
-    OWNED(spool) spool = spool_new(reading->query.columns);
     bool is_filtered = selection->only_due || selection->column;
-    struct filling filling = {spool, block,
-                              .may_miss_twins = is_filtered && !reading->query.has_unique_ids};
-    if (!fill(reading, sql, params, &filling, error))
-        return NULL;
-    end_outage(reading->reader);
-    return g_steal_pointer(&spool);
+    struct filling filling;
+    do {
+        OWNED(spool) spool = spool_new(reading->query.columns);
+        filling = (struct filling){reading, spool, block,
+                                   .may_miss_twins = is_filtered && !reading->query.has_unique_ids,
+                                   .slow_at = clock_now() + SLOW_AFTER};
+        if (fill(reading, sql, params, &filling, error)) {
+            end_outage(reading->reader);
+            return g_steal_pointer(&spool);
+        }
+    } while (filling.must_yield && yield(reading, error));
+    return NULL;
 }
 
 PGresult *reading_median(struct reading *reading, const struct selection *selection, GError **error)

@@ -9,12 +9,12 @@
 /* What all readings of one rule share. Safe on any thread. */
 struct reader {
     const struct rule *rule;
-    struct database *database; /* the rule's own, so that it holds up no other */
+    struct database *database; /* with a quota of its own, so that it holds up no other */
     const struct latch *stop;
     bool is_interactive; /* it waits for no lock, and reports no outage */
 
     /* How many statements the log has reported as stuck, and still run. */
-    _Atomic unsigned locked_out, overdue;
+    _Atomic unsigned stuck;
     /* From this machine's instants to the database's time; known only under warn_before. */
     _Atomic millis clock_offset;
 };
@@ -29,7 +29,8 @@ struct reading {
     struct reader *reader;
     struct reading_terms terms;
     instant ends_at;
-    PGconn *link;
+    struct loan loan;
+    bool was_locked_out;
     bool blames_database; /* the failure has been reported as its outage */
     struct described_query query;
 };

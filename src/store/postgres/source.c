@@ -109,12 +109,6 @@ void source_set_patience(struct source *source, millis patience)
     }
 }
 
-void source_retire(struct source *source)
-{
-    for (size_t i = 0; i < source->config->rule_count; i++)
-        database_limit(source->rules[i].reader.database, 0);
-}
-
 /* Not if it only finds accounts for routes. */
 static bool needs_amounts(const struct config *config, const struct rule *rule)
 {
@@ -203,7 +197,7 @@ static struct spool *select_ids(struct reading *reading, const GPtrArray *ids, G
 static bool is_querys_fault(const struct reading *reading, const GError *failure)
 {
     return failure->code != ERROR_STOPPED && !reading->blames_database &&
-           (!reading->link || PQstatus(reading->link) == CONNECTION_OK);
+           (!reading->loan.link || PQstatus(reading->loan.link) == CONNECTION_OK);
 }
 
 struct spool *source_read_ids(struct source *source, const struct rule *rule, const GPtrArray *ids,
