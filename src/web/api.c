@@ -5,8 +5,8 @@
 #include "api_answers.h"
 #include "calls.h"
 #include "credentials.h"
-#include "faces.h"
 #include "guard.h"
+#include "hosting.h"
 
 #include <string.h>
 
@@ -58,7 +58,7 @@ static bool authenticate(struct exchange *exchange)
                                "send the header Authorization: Bearer TOKEN");
     }
     g_autofree char *token = g_strstrip(g_strdup(header + strlen(scheme)));
-    return guard_admit(web_guard(exchange->web), exchange,
+    return guard_admit(hosting_guard(exchange->hosting), exchange,
                        access_by_token(exchange->config, token));
 }
 

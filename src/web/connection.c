@@ -19,7 +19,7 @@ struct connection {
     size_t discarded;
 };
 
-void clients_init(struct clients *clients, const struct face *face, const struct hosting *hosting,
+void clients_init(struct clients *clients, const struct face *face, struct hosting *hosting,
                   unsigned most)
 {
     *clients = (struct clients){
@@ -159,8 +159,8 @@ static bool admit(struct connection *connection, const char *method)
 {
     const struct clients *clients = connection->clients;
     struct exchange *exchange = connection->task.exchange;
-    exchange->web = clients->hosting->web;
-    exchange->config = clients->hosting->take_config(exchange->web);
+    exchange->hosting = clients->hosting;
+    exchange->config = hosting_take_config(exchange->hosting);
     exchange->method = g_str_equal(method, "HEAD") ? "GET" : method;
     exchange->client = client_address(connection->link);
     MHD_get_connection_values(connection->link, MHD_HEADER_KIND, copy_header, exchange);
@@ -270,7 +270,7 @@ static enum MHD_Result advance(struct connection *connection)
     connection->is_uploading = false;
     while (!exchange->status && exchange->lane == LANE_NONE)
         exchange->step(exchange);
-    if (exchange->status || !workers_submit(clients->hosting->workers, &connection->task))
+    if (exchange->status || !workers_submit(hosting_workers(clients->hosting), &connection->task))
         return send_reply(connection);
     stop_waiting(connection);
     clients->in_lanes++;

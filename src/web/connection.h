@@ -8,7 +8,7 @@
 
 struct clients {
     const struct face *face;
-    const struct hosting *hosting;
+    struct hosting *hosting;
     unsigned most;
     bool is_closing;
 
@@ -25,7 +25,7 @@ struct clients {
     struct latch *has_returned;
 };
 
-void clients_init(struct clients *clients, const struct face *face, const struct hosting *hosting,
+void clients_init(struct clients *clients, const struct face *face, struct hosting *hosting,
                   unsigned most);
 void clients_clear(struct clients *clients);
 /* Carries on with the connections that the lanes have handed back. */

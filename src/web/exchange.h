@@ -23,7 +23,7 @@ struct exchange;
 typedef void exchange_step(struct exchange *exchange);
 
 struct exchange {
-    struct web *web;
+    struct hosting *hosting;
     struct config *config; /* a reference to the one in force when the request came */
     const char *method;    /* HEAD counts as GET */
     char *target;          /* the path and the query, as they were sent */

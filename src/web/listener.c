@@ -59,7 +59,7 @@ static void *serve(void *argument)
     return NULL;
 }
 
-struct listener *listener_start(const struct face *face, int fd, const struct hosting *hosting)
+struct listener *listener_start(const struct face *face, int fd, struct hosting *hosting)
 {
     struct listener *listener = g_new0(struct listener, 1);
     struct clients *clients = &listener->clients;

@@ -2,7 +2,7 @@
  * waits for a store: steps that might go to the lanes. Its functions are for the main thread. */
 #pragma once
 
-#include "workers.h"
+#include "hosting.h"
 
 /* What a port offers. */
 struct face {
@@ -14,17 +14,10 @@ struct face {
     exchange_step *admit;
 };
 
-/* What the listeners share. All of it outlives them. */
-struct hosting {
-    struct web *web;
-    struct workers *workers;
-    struct config *(*take_config)(struct web *web); /* returns a reference; safe on any thread */
-};
-
 struct listener;
 
 /* Takes over `fd`, which listens, and serves it from now on. Borrows the rest. */
-struct listener *listener_start(const struct face *face, int fd, const struct hosting *hosting);
+struct listener *listener_start(const struct face *face, int fd, struct hosting *hosting);
 /* Closes the port, and ends once the requests in hand are answered. Returns at once. */
 void listener_close(struct listener *listener);
 bool listener_has_ended(const struct listener *listener);

@@ -40,9 +40,10 @@ static void admit(struct exchange *exchange)
     else if (!exchange_is(exchange, "GET"))
         exchange_refuse_method(exchange, "GET");
     else if (is_health)
-        answer_probe(exchange, web_is_alive(exchange->web), "a thread is stuck");
+        answer_probe(exchange, hosting_is_alive(exchange->hosting), "a thread is stuck");
     else if (is_readiness)
-        answer_probe(exchange, web_is_ready(exchange->web), "waiting for the ledger, or stopping");
+        answer_probe(exchange, hosting_is_ready(exchange->hosting),
+                     "waiting for the ledger, or stopping");
     else
         exchange_then(exchange, LANE_STATUS, write_metrics);
 }

@@ -5,7 +5,7 @@
 #include "alertd/core/phrases.h"
 #include "alertd/feedback/unsubscribe.h"
 #include "alertd/ops/ops.h"
-#include "faces.h"
+#include "hosting.h"
 #include "html.h"
 
 /* A mail program's one-click request is a form with one short field. */
@@ -87,7 +87,7 @@ static void act(struct exchange *exchange)
     struct subscription_state state = {0};
     g_autoptr(GError) error = NULL;
     struct link_key key;
-    web_link_key(exchange->web, &key);
+    hosting_link_key(exchange->hosting, &key);
     if (!unsubscribe_act(exchange->config, exchange->ops->ledger, &key, exchange->path[1], action,
                          &state, &error)) {
         exchange_refuse(exchange,
@@ -109,7 +109,7 @@ void unsubscribe_page_admit(struct exchange *exchange)
         exchange_refuse(exchange, MHD_HTTP_NOT_FOUND, "the unsubscribe link is not whole");
     else if (!exchange_is(exchange, "GET") && !exchange_is(exchange, "POST"))
         exchange_refuse_method(exchange, "GET, POST");
-    else if (!web_link_key(exchange->web, &key))
+    else if (!hosting_link_key(exchange->hosting, &key))
         exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "alertd waits for the ledger");
     else if (!unsubscribe_knows(exchange->config, &key, exchange->path[1]))
         exchange_refuse(exchange, MHD_HTTP_NOT_FOUND, "no such link");

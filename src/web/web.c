@@ -3,10 +3,8 @@
 #include "alertd/core/meters.h"
 #include "alertd/sender/report.h"
 #include "faces.h"
-#include "guard.h"
 #include "port.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 struct port {
@@ -21,25 +19,9 @@ struct port {
 struct web {
     struct port ports[2];
     GPtrArray *closing; /* listeners that still answer their last requests */
-    struct hosting hosting;
-    struct guard *guard;
+    struct hosting *hosting;
     struct config *next_config;
-
-    pthread_mutex_t lock; /* the listeners read these: */
-    struct config *config;
-    struct engine *engine;
-    struct link_key link_key; /* the last that an engine had: the next one needs a moment */
-    bool has_link_key;
-    bool is_stopping;
 };
-
-static struct config *take_config(struct web *web)
-{
-    pthread_mutex_lock(&web->lock);
-    struct config *config = config_ref(web->config);
-    pthread_mutex_unlock(&web->lock);
-    return config;
-}
 
 struct web *web_new(void)
 {
@@ -47,26 +29,21 @@ struct web *web_new(void)
     *web = (struct web){
         .ports = {{.face = &operator_face, .next_fd = -1}, {.face = &public_face, .next_fd = -1}},
         .closing = g_ptr_array_new_with_free_func((GDestroyNotify)listener_free),
-        .hosting = {.web = web, .workers = workers_new(), .take_config = take_config},
+        .hosting = hosting_new(),
     };
-    web->guard = guard_new(web->hosting.workers);
-    pthread_mutex_init(&web->lock, NULL);
     return web;
 }
 
 void web_free(struct web *web)
 {
     web_abandon(web);
-    workers_stop(web->hosting.workers);
+    workers_stop(hosting_workers(web->hosting));
     for (size_t i = 0; i < G_N_ELEMENTS(web->ports); i++) {
         g_clear_pointer(&web->ports[i].listener, listener_free);
         g_free(web->ports[i].address);
     }
     g_ptr_array_unref(web->closing);
-    guard_free(web->guard);
-    workers_free(web->hosting.workers);
-    g_clear_pointer(&web->config, config_free);
-    pthread_mutex_destroy(&web->lock);
+    hosting_free(web->hosting);
     g_free(web);
 }
 
@@ -112,36 +89,9 @@ static void apply_port(struct web *web, struct port *port)
     port->address = g_steal_pointer(&port->next_address);
     if (port->next_fd < 0)
         return;
-    port->listener = listener_start(port->face, port->next_fd, &web->hosting);
+    port->listener = listener_start(port->face, port->next_fd, web->hosting);
     port->next_fd = -1;
     LOG(LEVEL_INFO, "listen", TEXT("port", port->face->name), TEXT("address", port->address));
-}
-
-/* Under the lock. */
-static void copy_link_key(struct web *web)
-{
-    const struct link_key *key = web->engine ? engine_link_key(web->engine) : NULL;
-    if (key)
-        web->link_key = *key;
-    web->has_link_key |= key != NULL;
-}
-
-bool web_link_key(struct web *web, struct link_key *key)
-{
-    pthread_mutex_lock(&web->lock);
-    copy_link_key(web);
-    *key = web->link_key;
-    bool has_key = web->has_link_key;
-    pthread_mutex_unlock(&web->lock);
-    return has_key;
-}
-
-void web_watch(struct web *web, struct engine *engine)
-{
-    pthread_mutex_lock(&web->lock);
-    copy_link_key(web);
-    web->engine = engine;
-    pthread_mutex_unlock(&web->lock);
 }
 
 /* Prometheus sees no increase in a series that first appears with a count. */
@@ -154,17 +104,18 @@ static void start_meters(const char *channel)
         meters_announce_feedback(channel, report_kind_name(kind));
 }
 
+void web_watch(struct web *web, struct engine *engine)
+{
+    hosting_watch(web->hosting, engine);
+}
+
 void web_apply(struct web *web, struct engine *engine)
 {
     web_watch(web, engine);
-    struct config *last = web->config;
-    pthread_mutex_lock(&web->lock);
-    web->config = g_steal_pointer(&web->next_config);
-    pthread_mutex_unlock(&web->lock);
-    g_clear_pointer(&last, config_free);
-
-    for (size_t i = 0; web->config->web.listen.host && i < web->config->channel_count; i++)
-        start_meters(web->config->channels[i].name);
+    struct config *config = g_steal_pointer(&web->next_config);
+    hosting_set_config(web->hosting, config);
+    for (size_t i = 0; config->web.listen.host && i < config->channel_count; i++)
+        start_meters(config->channels[i].name);
     for (unsigned i = web->closing->len; i-- > 0;)
         if (listener_has_ended(web->closing->pdata[i]))
             g_ptr_array_remove_index(web->closing, i);
@@ -174,28 +125,5 @@ void web_apply(struct web *web, struct engine *engine)
 
 void web_stop(struct web *web)
 {
-    pthread_mutex_lock(&web->lock);
-    web->is_stopping = true;
-    pthread_mutex_unlock(&web->lock);
-}
-
-struct guard *web_guard(struct web *web)
-{
-    return web->guard;
-}
-
-bool web_is_alive(struct web *web)
-{
-    pthread_mutex_lock(&web->lock);
-    bool is_alive = engine_makes_progress(web->engine);
-    pthread_mutex_unlock(&web->lock);
-    return is_alive;
-}
-
-bool web_is_ready(struct web *web)
-{
-    pthread_mutex_lock(&web->lock);
-    bool is_ready = !web->is_stopping && engine_has_begun(web->engine);
-    pthread_mutex_unlock(&web->lock);
-    return is_ready;
+    hosting_stop(web->hosting);
 }

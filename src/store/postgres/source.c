@@ -215,13 +215,6 @@ struct spool *source_read_ids(struct source *source, const struct rule *rule, co
     return spool;
 }
 
-struct roster *source_roster(struct source *source, const struct rule *rule, const GPtrArray *ids,
-                             GError **error)
-{
-    OWNED(spool) spool = source_find(source, rule, ids, error);
-    return spool ? roster_new(spool, error) : NULL;
-}
-
 bool source_is_indexed(struct source *source, const struct rule *rule, bool *is_indexed,
                        GError **error)
 {

@@ -1,7 +1,8 @@
 /* A scan under warn_before. PostgreSQL cannot tell who is due by the time left, so every account's
  * amounts are read and held against its pace, and only those that are short are read whole. */
-#include "source_outlook.h"
+#include "source_by_time.h"
 
+#include "sighting.h"
 #include "source_seeds.h"
 #include "source_survey.h"
 

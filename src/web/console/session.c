@@ -1,8 +1,8 @@
 #include "session.h"
 
 #include "../credentials.h"
-#include "../faces.h"
 #include "../guard.h"
+#include "../hosting.h"
 #include "widgets.h"
 
 #include <inttypes.h>
@@ -53,7 +53,7 @@ bool session_resume(struct exchange *exchange)
 {
     g_autofree char *session = exchange_cookie(exchange, SESSION_COOKIE);
     if (session)
-        return guard_admit(web_guard(exchange->web), exchange,
+        return guard_admit(hosting_guard(exchange->hosting), exchange,
                            access_by_session(exchange->config, session, clock_wall()));
     OWNED(page) page = page_new(exchange);
     bool is_front_door = !exchange->path[0];
@@ -78,7 +78,7 @@ bool session_sent_form(const struct exchange *exchange)
 void session_sign_in(struct exchange *exchange)
 {
     const char *token = exchange_field(exchange, "token");
-    if (!guard_admit(web_guard(exchange->web), exchange,
+    if (!guard_admit(hosting_guard(exchange->hosting), exchange,
                      access_by_token(exchange->config, token ? token : "")))
         return;
     g_autofree char *session = session_issue(exchange->access, clock_wall());

@@ -1,4 +1,4 @@
-#include "source_outlook.h"
+#include "sighting.h"
 
 #include "source_seeds.h"
 
@@ -115,55 +115,4 @@ struct spool *sighting_annotate(const struct sighting *sighting, struct spool *r
         g_clear_pointer(&annotated, spool_free);
     spool_free(rows);
     return annotated;
-}
-
-static struct spool *find(struct source *source, const struct rule *rule, const GPtrArray *ids,
-                          bool learns, GError **error)
-{
-    struct sighting sighting = {source, rule, learns, clock_now()};
-    return sighting_annotate(&sighting, source_read_ids(source, rule, ids, error), error);
-}
-
-struct spool *source_find(struct source *source, const struct rule *rule, const GPtrArray *ids,
-                          GError **error)
-{
-    return find(source, rule, ids, false, error);
-}
-
-struct spool *source_find_and_learn(struct source *source, const struct rule *rule,
-                                    const GPtrArray *ids, GError **error)
-{
-    return find(source, rule, ids, true, error);
-}
-
-static struct spool *scan(struct source *source, const struct rule *rule, bool learns,
-                          GError **error)
-{
-    if (rule->warn_before)
-        return source_scan_by_time(source, rule, learns, error);
-    return source_read_table(source, rule, &(struct selection){.only_due = true}, error);
-}
-
-struct spool *source_scan(struct source *source, const struct rule *rule, GError **error)
-{
-    return scan(source, rule, false, error);
-}
-
-struct spool *source_scan_and_learn(struct source *source, const struct rule *rule, GError **error)
-{
-    return scan(source, rule, true, error);
-}
-
-struct spool *source_having(struct source *source, const struct rule *rule, const char *column,
-                            GError **error)
-{
-    struct sighting sighting = {source, rule, false, clock_now()};
-    struct selection selection = {.column = column};
-    return sighting_annotate(&sighting, source_read_table(source, rule, &selection, error), error);
-}
-
-bool source_forget_pace(struct source *source, const struct rule *rule, const char *id,
-                        GError **error)
-{
-    return !rule->warn_before || pace_table_forget(source_paces(source, rule)->table, id, error);
 }

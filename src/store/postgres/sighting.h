@@ -28,7 +28,3 @@ bool sighting_add(const struct sighting *sighting, const struct account *account
 /* Takes over `rows`, which may be NULL after a failure, and returns them with their outlooks. */
 struct spool *sighting_annotate(const struct sighting *sighting, struct spool *rows,
                                 GError **error);
-
-/* source_scan() for such a rule. */
-struct spool *source_scan_by_time(struct source *source, const struct rule *rule, bool learns,
-                                  GError **error);
