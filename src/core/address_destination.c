@@ -41,7 +41,8 @@ static char *clean_url(const char *text, GError **error)
         return address_refuse(error, "the URL holds a space, or there is more than one");
     g_autoptr(GUri) url = g_uri_parse(escaped, G_URI_FLAGS_ENCODED, NULL);
     const char *host = url ? g_uri_get_host(url) : NULL;
-    if (!host || !*host)
+    /* GLib decodes %40 in a host, and would write it back as the end of a login. */
+    if (!host || !*host || strpbrk(host, "@/?#"))
         return address_refuse(error, "the address is no URL such as https://example.com/hook");
     g_autofree char *whole = g_uri_to_string_partial(url, G_URI_HIDE_FRAGMENT);
     if (!address_is_url(whole))

@@ -194,8 +194,40 @@ static char *clean_member(char *member, const char *context G_GNUC_UNUSED, GErro
     return g_steal_pointer(&mailbox);
 }
 
+/* As in ann@example.co, uk. */
+static bool may_end_a_domain(const char *text)
+{
+    return strspn(text, G_CSET_a_2_z G_CSET_A_2_Z) == 2 && strchr(LIST_SEPARATORS, text[2]);
+}
+
+/* Beside a piece without an @, a separator may be a slip for a dot, or part of "Lee, Ann <...>". */
+static size_t measure_entry(const char *list, const char *at)
+{
+    bool has_several = strchr(list, '@') != strrchr(list, '@');
+    for (size_t end = find_outside(at, LIST_SEPARATORS);;) {
+        const char *next = at + end + strspn(at + end, LIST_SEPARATORS " ");
+        size_t length = find_outside(next, LIST_SEPARATORS);
+        bool is_spaced = next > at + end + 1 || at[end] == '\n';
+        bool is_certain = memchr(at, '@', end)
+                              ? memchr(next, '@', length) || (is_spaced && !may_end_a_domain(next))
+                              : is_spaced && has_several && !memchr(next, '<', length);
+        /* What goes on like a mail's header was not meant as a list. */
+        bool is_header = at[end] != ',' && at[end] != ';' && memchr(next, ':', length) &&
+                         g_ascii_strncasecmp(next, "mailto:", strlen("mailto:")) != 0;
+        if ((is_certain && !is_header) || !*next)
+            return end;
+        end = (size_t)(next - at) + length;
+    }
+}
+
+static const struct address_reader reader = {measure_member, clean_member, NULL, measure_entry};
+
 char *address_clean_emails(const char *typed, GError **error)
 {
-    struct address_reader reader = {.measure = measure_member, .clean = clean_member};
     return address_clean_list(typed, reader, error);
+}
+
+char *address_salvage_emails(const char *typed, char **left_out, GError **error)
+{
+    return address_salvage_list(typed, reader, left_out, error);
 }

@@ -11,9 +11,13 @@ struct address_reader {
     /* `member` is trimmed, has been through words_plain() and may be overwritten. */
     char *(*clean)(char *member, const char *context, GError **error);
     const char *context;
+    /* The length of the entry at `at` in `list`: up to a separator that is surely no slip. */
+    size_t (*measure_entry)(const char *list, const char *at);
 };
 
 char *address_clean_list(const char *typed, struct address_reader reader, GError **error);
+char *address_salvage_list(const char *typed, struct address_reader reader, char **left_out,
+                           GError **error);
 
 /* Whether `typed` is there, is UTF-8 and is not too long. */
 bool address_check_typed(const char *typed, GError **error);

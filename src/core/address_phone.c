@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define EXIT_00 (1U << 2) /* as numbering_exit_lengths() gives it */
+#define SHORTEST_NUMBER 7
 
 /* No exchange in North America starts with 0 or 1. Made-up numbers do, so this only settles a
  * choice between readings. */
@@ -128,8 +129,25 @@ static size_t measure_member(const char *text)
     return strcspn(text, LIST_SEPARATORS);
 }
 
+/* A few digits right after a comma are an extension, or the rest of the number. */
+static size_t measure_entry(const char *list G_GNUC_UNUSED, const char *at)
+{
+    size_t end = measure_member(at);
+    while (at[end] == ',' && g_ascii_isdigit(at[end + 1]) &&
+           measure_member(at + end + 1) < SHORTEST_NUMBER)
+        end += 1 + measure_member(at + end + 1);
+    return end;
+}
+
 char *address_clean_phones(const char *typed, const char *country_code, GError **error)
 {
-    struct address_reader reader = {measure_member, clean_member, country_code};
+    struct address_reader reader = {measure_member, clean_member, country_code, measure_entry};
     return address_clean_list(typed, reader, error);
+}
+
+char *address_salvage_phones(const char *typed, const char *country_code, char **left_out,
+                             GError **error)
+{
+    struct address_reader reader = {measure_member, clean_member, country_code, measure_entry};
+    return address_salvage_list(typed, reader, left_out, error);
 }

@@ -5,15 +5,27 @@
 
 #include <string.h>
 
-char *recipient_clean(const struct channel *channel, const char *typed, const char *country_code,
-                      GError **error)
+static char *salvage(const struct channel *channel, const char *typed, const char *country_code,
+                     char **left_out, GError **error)
 {
     if (channel->medium == MEDIUM_EMAIL)
-        return address_clean_emails(typed, error);
+        return address_salvage_emails(typed, left_out, error);
     if (channel->medium != MEDIUM_SMS)
         return address_clean_destination(typed, channel->descriptor->takes_names, error);
     bool is_given = !address_is_blank(country_code);
-    return address_clean_phones(typed, is_given ? country_code : channel->country_code, error);
+    return address_salvage_phones(typed, is_given ? country_code : channel->country_code, left_out,
+                                  error);
+}
+
+char *recipient_clean(const struct channel *channel, const char *typed, const char *country_code,
+                      GError **error)
+{
+    g_autofree char *left_out = NULL;
+    g_autofree char *clean = salvage(channel, typed, country_code, &left_out, error);
+    if (!left_out)
+        return g_steal_pointer(&clean);
+    error_set(error, ERROR_INVALID, "%s", left_out);
+    return NULL;
 }
 
 /* Applications keep switches as booleans, numbers and words. */
@@ -65,10 +77,11 @@ static struct recipient find_address(const struct channel *channel, const char *
     if (address_is_blank(typed))
         return (struct recipient){.verdict = VERDICT_NO_ADDRESS};
     g_autoptr(GError) error = NULL;
-    char *address = recipient_clean(channel, typed, country_code, &error);
+    char *left_out = NULL;
+    char *address = salvage(channel, typed, country_code, &left_out, &error);
     if (!address)
         return (struct recipient){VERDICT_BAD_ADDRESS, .detail = g_strdup(error->message)};
-    return (struct recipient){VERDICT_SEND, .address = address};
+    return (struct recipient){VERDICT_SEND, .address = address, .left_out = left_out};
 }
 
 struct recipient recipient_of(const struct channel *channel, const struct account *account)
@@ -76,8 +89,11 @@ struct recipient recipient_of(const struct channel *channel, const struct accoun
     if (!account)
         return find_address(channel, NULL, NULL);
     struct recipient recipient = check_row(channel, account);
-    if (recipient.verdict != VERDICT_SEND)
-        return recipient;
+    return recipient.verdict == VERDICT_SEND ? recipient_in_row(channel, account) : recipient;
+}
+
+struct recipient recipient_in_row(const struct channel *channel, const struct account *account)
+{
     return find_address(channel,
                         channel->to_column ? account_get(account, channel->to_column) : NULL,
                         account_get(account, "country_code"));
@@ -92,6 +108,7 @@ void recipient_clear(struct recipient *recipient)
 {
     g_clear_pointer(&recipient->address, g_free);
     g_clear_pointer(&recipient->detail, g_free);
+    g_clear_pointer(&recipient->left_out, g_free);
 }
 
 const char *recipient_reason(const struct recipient *recipient)

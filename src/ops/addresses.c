@@ -6,9 +6,12 @@
 
 char *lookup_list_in(const struct channel *channel, const struct account *account)
 {
-    const char *typed = channel->to_column ? account_get(account, channel->to_column) : NULL;
-    return typed ? recipient_clean(channel, typed, account_get(account, "country_code"), NULL)
-                 : NULL;
+    if (!channel->to_column)
+        return NULL;
+    struct recipient recipient = recipient_in_row(channel, account);
+    char *list = g_steal_pointer(&recipient.address);
+    recipient_clear(&recipient);
+    return list;
 }
 
 char *lookup_clean_address(const struct channel *channel, const char *typed)

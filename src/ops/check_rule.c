@@ -46,6 +46,7 @@ static void check_rows(struct checkup *checkup, const struct rule *rule)
                      "built-in text cannot say which is meant; return a column account_label",
                      rule->query_place.file, rule->query_place.line, preview->namesakes.count,
                      preview->namesakes.examples);
+    find_faults(checkup, rule, preview->partial_lists, "list", "can be read only in part");
     for (size_t i = 0; i < preview->channel_count; i++) {
         const struct channel_preview *channel = &preview->channels[i];
         g_autofree char *what = g_strconcat("cannot be written for ", channel->channel->name, NULL);

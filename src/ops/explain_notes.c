@@ -57,6 +57,15 @@ static void note_timing(const struct explanation *explanation, const struct rule
                  "the time zone %s cannot be read, so quiet hours go by the channel's", zone);
 }
 
+static void note_left_out(const struct account *account, struct channel_finding *finding)
+{
+    struct recipient recipient = recipient_of(finding->channel, account);
+    if (recipient.left_out)
+        note_add(finding->notes, NOTE_CONFIG, finding->channel->name, 0,
+                 "a part of its list cannot be read, and gets nothing: %s", recipient.left_out);
+    recipient_clear(&recipient);
+}
+
 static bool note_scans(const struct ops *ops, struct explanation *explanation,
                        struct rule_finding *finding, GError **error)
 {
@@ -93,6 +102,8 @@ static bool note_rule(const struct ops *ops, struct explanation *explanation,
     if (rule->account)
         note_config_errors(ops->config, rule);
     for (size_t i = 0; i < rule->rule->channel_count; i++) {
+        if (rule->account)
+            note_left_out(rule->account, &rule->channels[i]);
         if (!is_about_to_send(rule, &rule->channels[i]))
             continue;
         if (rule->account)

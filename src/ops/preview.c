@@ -49,6 +49,9 @@ static void count_verdict(struct preview *preview, struct channel_preview *chann
                           const struct observer *observer)
 {
     enum verdict verdict = observer->judgement.verdict;
+    if (observer->recipient.left_out)
+        add_fault(preview, &preview->partial_lists, observer->account,
+                  observer->recipient.left_out);
     channel->escalated += verdict == VERDICT_SEND && observer->escalated_from;
     if (channel->verdicts[verdict]++ > 0 || !observer->recipient.detail)
         return;

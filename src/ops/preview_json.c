@@ -52,6 +52,7 @@ json_t *preview_json(const struct preview *preview)
     put_flag(json, "held", preview->is_held);
     put_faults(json, "bad_rows", preview->bad_rows);
     put_faults(json, "unreadable_zones", preview->unreadable_zones);
+    put_faults(json, "partial_lists", preview->partial_lists);
     put_text(json, "gap", preview->gap);
     json_t *channels = put_array(json, "channels");
     for (size_t i = 0; i < preview->rule->channel_count; i++)

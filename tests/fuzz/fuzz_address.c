@@ -25,6 +25,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         check_clean(emails, again);
     }
     g_clear_error(&error);
+    g_autofree char *left_out = NULL;
+    g_autofree char *salvaged = address_salvage_emails(input.second, &left_out, NULL);
+    g_autofree char *strict = address_clean_emails(salvaged, NULL);
+    g_assert(g_strcmp0(strict, salvaged) == 0 && (left_out || g_strcmp0(emails, salvaged) == 0));
+
     g_autofree char *phones = address_clean_phones(input.second, input.first, &error);
     g_assert(!phones != !error);
     if (phones) {

@@ -46,3 +46,19 @@ def test_what_cannot_be_read_is_skipped_with_its_reason(site):
     assert "no country_code" in run.events("skip", account=1, channel="sms")[0]["reason"]
     explanation = site.run("explain", 2).stdout
     assert "holds a space" in explanation and "extension" in explanation
+
+
+def test_an_array_is_a_list_and_one_bad_entry_silences_nobody_else(site):
+    site.sql("ALTER TABLE accounts ALTER email TYPE text[] USING ARRAY[email]")
+    site.add(phone='["+12125550100", null, "n/a", "+12125550101"]',
+             email=["ann@example.com", "bo@", "Lee, Cy <cy@example.com>"])
+    site.add(phone="[]", email=[])
+
+    assert "entry 2 of the list: nothing follows the @" in site.run("check").stderr
+    run = site.run("once")
+
+    assert sorted(each.recipient for each in site.mail.messages) == ["ann@example.com",
+                                                                     "cy@example.com"]
+    assert sorted(each.json["to"] for each in site.web.requests) == ["+12125550100", "+12125550101"]
+    assert not run.events("skip", verdict="bad_address")
+    assert "entry 2 of the list: nothing follows the @" in site.run("explain", 1).stdout

@@ -26,6 +26,7 @@ static void anything_else_is_refused_without_being_repeated(void **state G_GNUC_
         {"example.com/SECRET", "no URL"},
         {"SECRET", "no URL"},
         {"https://", "no URL"},
+        {"https://a%40b.example/", "no URL"},
         {"file:///SECRET", "no URL"},
         {"ftp://example.com/SECRET", "neither https"},
         {"https://example.com/a SECRET", "space"},

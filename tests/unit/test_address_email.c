@@ -100,6 +100,46 @@ static void nothing_is_guessed(void **state G_GNUC_UNUSED)
         check_refused(cases[i][0], cases[i][1]);
 }
 
+static void arrays_are_lists(void **state G_GNUC_UNUSED)
+{
+    const char *arrays[] = {"{a@x.example,b@x.example}",
+                            "{NULL,a@x.example,\"\\\"Lee, B\\\" <b@x.example>\",\"\"}",
+                            " [\"a@x.example\", null, \"\\u0062@x.example\"]"};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        check_text(arrays[i], address_clean_emails(arrays[i], NULL), "a@x.example,b@x.example");
+    check_text("braces", address_clean_emails("{a}@x.example", NULL), "{a}@x.example");
+    check_text("numbers", address_clean_phones("[2125550100,\"+442079460958\"]", "1", NULL),
+               "+12125550100,+442079460958");
+    assert_true(address_is_blank("{}") && address_is_blank("[]") && address_is_blank("{NULL}"));
+}
+
+static void the_readable_are_kept_where_the_split_is_certain(void **state G_GNUC_UNUSED)
+{
+    const char *cases[][3] = {
+        {"a@x.example,bob@,c@x.example", "a@x.example,c@x.example",
+         "entry 2 of the list: nothing follows"},
+        {"a@x.example, none, Lee, C <c@x.example>", "a@x.example,c@x.example", "entry 2"},
+        {"a@x.example; ask Bob", "a@x.example", "entry 2"},
+        {"{ann,lee@x.example}", "lee@x.example", "entry 1"},
+        {"a@x.co,uk, c@x.example", "c@x.example", "entry 2"},
+        {"a@x.example, ann,lee@x.example", "a@x.example", "entry 2"},
+        {"ann, lee@x.example"},
+        {"a@x.co, uk"},
+        {"+12125550100, n/a; +12125550101", "+12125550100,+12125550101", "entry 2"},
+        {"+12125550100,12,+12125550101", "+12125550101", "entry 2"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *typed = cases[i][0];
+        g_autofree char *left_out = NULL;
+        check_text(typed,
+                   *typed == '+' ? address_salvage_phones(typed, NULL, &left_out, NULL)
+                                 : address_salvage_emails(typed, &left_out, NULL),
+                   cases[i][1]);
+        if (cases[i][2] && (!left_out || !g_str_has_prefix(left_out, cases[i][2])))
+            fail_msg("%s: %s", typed, left_out);
+    }
+}
+
 static void limits_are_kept(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GString) list = g_string_new(NULL);
@@ -179,6 +219,8 @@ int main(void)
         cmocka_unit_test(one_mailbox_is_found_however_it_is_typed),
         cmocka_unit_test(lists_and_unusual_mailboxes_are_kept),
         cmocka_unit_test(nothing_is_guessed),
+        cmocka_unit_test(arrays_are_lists),
+        cmocka_unit_test(the_readable_are_kept_where_the_split_is_certain),
         cmocka_unit_test(limits_are_kept),
         cmocka_unit_test(blank_means_nothing_to_see),
         cmocka_unit_test(masks_hide_the_mailbox),

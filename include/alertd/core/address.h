@@ -8,12 +8,20 @@
 
 /* Both return the distinct addresses in `typed`, in order and joined by ADDRESS_SEPARATOR, for
  * the caller to g_free(); or NULL with a reason that does not repeat the address.
- * One unreadable member refuses the whole list. */
+ * `typed` may also be an array, as PostgreSQL or JSON writes it. One unreadable member refuses the
+ * whole list. */
 
 /* Bare ASCII mailboxes, safe in an SMTP envelope and in a header. */
 char *address_clean_emails(const char *typed, GError **error);
 /* E.164 with the plus. `country_code` ("44", "+44", or NULL) is for national numbers. */
 char *address_clean_phones(const char *typed, const char *country_code, GError **error);
+
+/* As those two, but leave out an unreadable member where it cannot be a piece of its neighbour.
+ * `*left_out` then says which and why, for the caller to free. */
+char *address_salvage_emails(const char *typed, char **left_out, GError **error);
+char *address_salvage_phones(const char *typed, const char *country_code, char **left_out,
+                             GError **error);
+
 /* Whether `country_code` is one that address_clean_phones() can use. */
 bool address_is_country_code(const char *country_code);
 
@@ -23,7 +31,7 @@ char *address_clean_destination(const char *typed, bool takes_names, GError **er
 /* Whether a clean address is a URL. */
 bool address_is_url(const char *clean);
 
-/* True for NULL and for text of nothing but spaces, Unicode's included. */
+/* True for NULL, for an empty array, and for text of nothing but spaces, Unicode's included. */
 bool address_is_blank(const char *typed);
 
 /* A clean list as the log shows it: a***@example.com, +44***0123. The caller frees it. */

@@ -51,7 +51,7 @@ struct preview {
     struct channel_preview *channels; /* one for each of the rule's */
     size_t channel_count;
 
-    struct faults bad_rows, unreadable_zones;
+    struct faults bad_rows, unreadable_zones, partial_lists;
     struct faults namesakes; /* due, at one address and without a label: see preview_table() */
     const char *gap;         /* why some accounts could not be read, or NULL */
     GPtrArray *warnings;     /* phrases about the config */
