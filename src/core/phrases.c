@@ -70,3 +70,12 @@ const char *phrase(const char *locale, const char *key)
 {
     return language_phrase(language_for(locale), key);
 }
+
+char *phrase_in_all_languages(const char *key)
+{
+    language_for(NULL);
+    GString *all = g_string_new(NULL);
+    for (size_t i = 0; i < language_count; i++)
+        g_string_append_printf(all, "%s%s", i ? "," : "", language_phrase(&languages[i], key));
+    return g_string_free(all, false);
+}

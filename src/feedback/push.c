@@ -69,9 +69,18 @@ struct push_reply feedback_take_push(const struct config *config, struct ledger 
         return refuse(channel, 400, error->message);
     if (reports->unreadable > 0 && reports->unreadable == reports->items)
         return refuse(channel, 400, reports->problem);
-    if (reports->subscribe)
+    if (reports->subscribe || reports->is_unsubscribed)
         LOG(LEVEL_WARN, "feedback", TEXT("channel", channel->name), TEXT("kind", "subscription"),
-            TEXT("url", reports->subscribe), TEXT("detail", "open this URL to confirm it"));
+            TEXT("url", reports->subscribe),
+            TEXT("detail", reports->is_unsubscribed
+                               ? "it has ended, so no more reports come; open this URL to renew it"
+                               : "open this URL to confirm it"));
+    if (reports->unknown > 0) {
+        g_autofree char *reason =
+            g_strconcat("an unknown kind of report: ", reports->unknown_kind, NULL);
+        LOG(LEVEL_WARN, "feedback_ignored", TEXT("channel", channel->name),
+            NUMBER("count", reports->unknown), TEXT("reason", reason));
+    }
 
     if (!feedback_record(&(struct feedback){config, ledger, channel, WAY_PUSH}, reports, &error)) {
         /* The reason is for the operator only. */

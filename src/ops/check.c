@@ -42,8 +42,8 @@ static void tell_feedback_url(struct checkup *checkup, const struct channel *cha
         return;
     *strrchr(url, '/') = '\0';
     checkup_find(checkup, CHECK_OK,
-                 "takes reports at %s/SECRET, where SECRET is its feedback_secret; enter that %s",
-                 url, format->where);
+                 "takes reports at %s/SECRET%s, where SECRET is its feedback_secret; enter that %s",
+                 url, format->url_end ? format->url_end : "", format->where);
 }
 
 static void check_channel(struct checkup *checkup, const struct channel *channel)

@@ -1,5 +1,7 @@
 #include "pattern.h"
 
+#include <string.h>
+
 const GRegex *pattern(const char *source)
 {
     static GMutex lock;
@@ -19,4 +21,20 @@ const GRegex *pattern(const char *source)
 bool pattern_matches(const char *source, const char *text)
 {
     return g_regex_match(pattern(source), text, 0, NULL);
+}
+
+size_t pattern_offset(const char *source, const char *text)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    int start;
+    return g_regex_match(pattern(source), text, 0, &match) &&
+                   g_match_info_fetch_pos(match, 0, &start, NULL)
+               ? (size_t)start
+               : strlen(text);
+}
+
+char *pattern_capture(const char *source, const char *text)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(pattern(source), text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }

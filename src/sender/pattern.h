@@ -9,3 +9,7 @@
 const GRegex *pattern(const char *source);
 
 bool pattern_matches(const char *source, const char *text);
+/* Where the first match starts, or else the length of `text`. */
+size_t pattern_offset(const char *source, const char *text);
+/* The first match's first group, for the caller to free; NULL if there is no match. */
+char *pattern_capture(const char *source, const char *text);

@@ -15,7 +15,7 @@ static void check(const struct report *report)
         g_assert(!texts[i] || (g_utf8_validate(texts[i], -1, NULL) && strlen(texts[i]) <= 320));
     g_assert(report->kind != REPORT_NONE);
     if (report->kind == REPORT_STOP || report->kind == REPORT_START)
-        g_assert(g_regex_match_simple("^\\+[0-9]+$", report->address, 0, 0));
+        g_assert(g_regex_match_simple("^\\+[0-9]+$|@", report->address, 0, 0));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,13 +1,18 @@
 """Reports that come as mail: through a pipe, and from a real Postfix into a real Dovecot."""
 
+import base64
 import re
 import socket
+import socketserver
+import threading
 
 import pytest
 
 from harness.dovecot import PASSWORD, USER, Dovecot
 from harness.feedback import muted, pipe, remote_states, report_mail, sent_ids
 from harness.postfix import MAILBOX, Postfix
+from harness.relay import Relay
+from harness.web import Reply, WebServer
 
 AWAY = b"Auto-Submitted: auto-replied\nSubject: Away\n\nBack on Monday. {7}\n"
 
@@ -79,6 +84,61 @@ def test_a_mailbox_that_cannot_be_read_is_an_outage(site, authority):
     daemon.reload()
     daemon.wait_for("feedback", kind="failed")
     daemon.wait_for("up", peer="mailbox")
+
+
+def test_a_mailbox_that_offers_kerberos_is_read_with_the_password(site, authority):
+    settings = "imap_capability = IMAP4rev1 AUTH=GSSAPI"
+    dovecot = site.use(Dovecot(authority.issue(), settings))
+    site.add()
+    [sent] = sent_ids(site.run("once", overrides={"rule low_balance": {"channels": "email"}}), 1)
+    with dovecot.connect() as client:
+        client.append("INBOX", None, None, (
+            "From: MAILER-DAEMON@example.com\nSubject: failure notice\n\n<user1@example.com>:\n"
+            f"No such user.\n\n--- A copy follows.\n\nMessage-ID: <{sent}@example.com>\n").encode())
+    site.run("once", overrides={"channel email": {
+        "bounce_url": f"imap://127.0.0.1:{dovecot.port}/INBOX", "bounce_user": USER,
+        "bounce_password": PASSWORD}}).wait_for("feedback", kind="failed", id=sent)
+
+
+class StrictMailbox(socketserver.StreamRequestHandler):
+    """Lets in only a token, like Microsoft 365, and wants ID before EXAMINE, like NetEase."""
+
+    def handle(self):
+        self.wfile.write(b"* OK\r\n")
+        done = set()
+        for line in self.rfile:
+            tag, command = line.split()[:2]
+            is_good, data = command != b"EXAMINE" or {b"AUTHENTICATE", b"ID"} <= done, b""
+            if command == b"CAPABILITY":
+                data = b"* CAPABILITY IMAP4rev1 ID AUTH=XOAUTH2\r\n"
+            elif command == b"LOGIN":
+                is_good = False
+            elif command == b"AUTHENTICATE":
+                self.wfile.write(b"+ \r\n")
+                is_good = base64.b64decode(self.rfile.readline()) == (
+                    b"user=bounces\1auth=Bearer token\1\1")
+            elif command == b"UID":
+                mail = report_mail("x", "a@example.com")
+                data = b"* 1 FETCH (UID 1 BODY[]<0> {%d}\r\n%s)\r\n" % (len(mail), mail)
+            done.add(command if is_good else None)
+            self.wfile.write(data + tag + (b" OK\r\n" if is_good else b" NO\r\n"))
+
+
+def test_a_mailbox_is_read_with_the_channels_token_and_told_our_name(site, authority):
+    certificate = authority.issue()
+    issuer = site.use(WebServer(lambda request: Reply(200, {"access_token": "token"}),
+                                tls=(certificate.cert_file, certificate.key_file)))
+    relay = site.use(Relay("libesmtp-starttls", certificate))
+    with socketserver.TCPServer(("127.0.0.1", 0), StrictMailbox) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        site.configure({"channel email": relay.channel | {
+            "user": "us", "password": None, "oauth_url": issuer.url, "oauth_client_id": "app",
+            "oauth_client_secret": "secret", "bounce_user": USER, "bounce_password": PASSWORD,
+            "bounce_url": f"imap://127.0.0.1:{server.server_address[1]}/INBOX"}})
+        assert "only tokens" in site.run("once").wait_for("down", peer="mailbox")["reason"]
+        site.configure({"channel email": {"bounce_password": None}})
+        site.run("once").wait_for("feedback_ignored", count=1)
+        server.shutdown()
 
 
 def test_a_silent_mailbox_delays_neither_alerts_nor_the_stop(site):

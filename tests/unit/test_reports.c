@@ -3,7 +3,11 @@
 
 #include "checks.h"
 
-static const struct channel channel = {.password = "token", .country_code = "44"};
+static const struct channel channel = {
+    .password = "token",
+    .country_code = "44",
+    .medium = MEDIUM_SMS,
+    .feedback = {.stop_words = "basta, non più", .start_words = "avanti"}};
 
 static const char *shown(const char *text)
 {
@@ -26,6 +30,8 @@ static char *read_push(const struct report_format *format, const char *target, c
             text, "%s %s %s %s;", report->is_dead_address ? "dead" : report_kind_name(report->kind),
             shown(report->delivery), shown(report->reference), shown(report->address));
     }
+    if (reports->unknown > 0)
+        g_string_append_printf(text, "%u like %s;", reports->unknown, reports->unknown_kind);
     if (reports->unreadable > 0)
         g_string_append_printf(text, "%u unreadable", reports->unreadable);
     return g_string_free(text, false);
@@ -101,6 +107,56 @@ static void only_a_whole_keyword_is_a_choice(void **state G_GNUC_UNUSED)
     }
     check(&tencent_reports, "{'nationcode':'1','mobile':'2025550100','text':'Start','time':1e99}",
           "start - - +12025550100;");
+}
+
+static void check_replies(const char *const *texts, const char *expected)
+{
+    for (; *texts; texts++) {
+        g_autofree char *text = g_uri_escape_string(*texts, NULL, false);
+        g_autofree char *body = g_strconcat("From=%2B12025550100&Body=", text, NULL);
+        check_text(*texts, read_push(&twilio_reports, "/", body), expected);
+    }
+}
+
+static void courtesies_and_signatures_do_not_hide_a_choice(void **state G_GNUC_UNUSED)
+{
+    check_replies((const char *[]){"Stop. Thanks", "please stop", "STOP STOP!!! 🙏", "ARRET",
+                                   "Arrêt s’il vous plaît", "SAIR", "配信停止",
+                                   "配信停止をお願いします。", "请退订，谢谢", "Стоп, пожалуйста",
+                                   "Bitte abmelden", "BAJA por favor",
+                                   "Hello,\nplease unsubscribe\n\nKind regards\nMaria da "
+                                   "Silva\nHead of Sales\n+44 7400 123456",
+                                   "stop\r\nSent from my phone", "Stop\n-- \nlive and let live",
+                                   "退订\n张三", "Basta, thanks", "NON PIU", NULL},
+                  "stop - - +12025550100;");
+    check_replies((const char *[]){"Start, please", "配信再開", "avanti\nAnn", NULL},
+                  "start - - +12025550100;");
+    check_replies((const char *[]){"Please don't stop my service", "Don't\nstop", "Stop my service",
+                                   "Thanks", "no stop", "Stop\ncharging my card twice",
+                                   "Cancel\nWhy?", "不要退订", "停止しないでください", "weekend",
+                                   "endya", "stop start", "...", NULL},
+                  "");
+    check(&json_reports, "{'from':'+12025550100','text':'stop','id':'r'}",
+          "stop - r +12025550100;");
+}
+
+static void no_loss_and_no_unknown_kind_goes_unnoticed(void **state G_GNUC_UNUSED)
+{
+    check(mail_report_format("postmark"),
+          "[{'RecordType':'Bounce','Type':'SpamNotification','Email':'a'},"
+          "{'RecordType':'Bounce','Type':'VirusNotification','Email':'b'},"
+          "{'RecordType':'Bounce','Type':'Novel','Email':'c'},{'RecordType':'Open'},"
+          "{'RecordType':'SubscriptionChange','SuppressSending':false,'Recipient':'d@X.example'}]",
+          "failed - - a;failed - - b;start - - d@x.example;1 like Novel;");
+    check(mail_report_format("sendgrid"),
+          "[{'event':'group_resubscribe','email':'a@x.example'},{'event':'novel','email':'a'}]",
+          "start - - a@x.example;1 like novel;");
+    check(mail_report_format("ses"),
+          "[{'eventType':'Reject','mail':{'destination':['a']},'reject':{'reason':'Bad content'}},"
+          "{'eventType':'Send','mail':{'destination':['b']}},{'eventType':'Novel','mail':{}},"
+          "{'mail':{},'bounce':{'bounceType':'Undetermined','bouncedRecipients':[{'emailAddress':'"
+          "c'}]}}]",
+          "failed - - a;failed - - c;1 like Novel;");
 }
 
 static void kannel(void **state G_GNUC_UNUSED)
@@ -199,6 +255,8 @@ int main(void)
         cmocka_unit_test(twilio),
         cmocka_unit_test(twilio_signs_the_public_url),
         cmocka_unit_test(only_a_whole_keyword_is_a_choice),
+        cmocka_unit_test(courtesies_and_signatures_do_not_hide_a_choice),
+        cmocka_unit_test(no_loss_and_no_unknown_kind_goes_unnoticed),
         cmocka_unit_test(kannel),
         cmocka_unit_test(ses),
         cmocka_unit_test(other_mail_services),

@@ -16,6 +16,8 @@
 #define SMS_KEYS \
     KEY_TO, KEY_CA_FILE, KEY_FEEDBACK_SECRET, \
     {"country_code", read_country_code, CHANNEL(country_code)}, \
+    {"stop_words", read_text, CHANNEL(feedback.stop_words)}, \
+    {"start_words", read_text, CHANNEL(feedback.start_words)}, \
     {"max_segments", read_number, CHANNEL(max_segments), "6", WITHIN(1, 255)}
 
 /* For an SMS provider that has an address of its own. */

@@ -120,7 +120,8 @@ struct feedback_settings {
     const struct report_format *reports; /* how those are read; NULL without a secret */
     const char *bounce_url, *bounce_user, *bounce_password;
     millis bounce_every;
-    millis confirm_after; /* 0 for never */
+    const char *stop_words, *start_words; /* beside the built-in ones, with commas between them */
+    millis confirm_after;                 /* 0 for never */
     bool unsubscribe;
 };
 

@@ -11,3 +11,6 @@ const char *language_phrase(const struct language *language, const char *key);
 
 /* The two in one call. */
 const char *phrase(const char *locale, const char *key);
+
+/* Every language's phrase, with commas between them, for the caller to free. */
+char *phrase_in_all_languages(const char *key);

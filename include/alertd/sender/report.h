@@ -55,10 +55,13 @@ bool is_dead_number_code(const char *code);
 struct reports {
     GArray *list; /* of struct report */
     GStringChunk *text;
-    unsigned items;        /* in a JSON body */
-    unsigned unreadable;   /* items that were left out */
-    const char *problem;   /* with the first of them */
-    const char *subscribe; /* a URL that the provider wants the operator to open */
+    unsigned items;           /* in a JSON body */
+    unsigned unreadable;      /* items that were left out */
+    const char *problem;      /* with the first of them */
+    unsigned unknown;         /* items of a kind that we do not know */
+    const char *unknown_kind; /* the first of them, in the provider's word */
+    const char *subscribe;    /* a URL that the provider wants the operator to open */
+    bool is_unsubscribed;     /* the provider sends no more reports until that is opened */
 };
 
 struct reports *reports_new(void);
@@ -94,7 +97,8 @@ struct report_format {
     const char *method;             /* NULL for POST */
     const char *reply_type, *reply; /* NULL where the provider looks only at the status */
 
-    const char *where; /* a phrase: where the operator enters the URL */
+    const char *url_end; /* what the operator adds to the URL, or NULL */
+    const char *where;   /* a phrase: where the operator enters the URL */
     /* The provider has one URL for a whole account, which several channels may use. */
     bool is_per_account;
 

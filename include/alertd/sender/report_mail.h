@@ -1,5 +1,5 @@
-/* Reports that come as mail: delivery status notifications (RFC 3464), complaints (RFC 5965), and
- * the mailbox that they arrive in. */
+/* Reports that come as mail: delivery status notifications (RFC 3464), complaints (RFC 5965),
+ * bounces in plain words, and the mailbox that they arrive in. */
 #pragma once
 
 #include "alertd/base/latch.h"

@@ -50,7 +50,6 @@ static const char *const needs[][2] = {
     {"feedback_secret", "feedback_format"},
     {"feedback_format", "feedback_secret"},
     {"bounce_url", "bounce_user"},
-    {"bounce_url", "bounce_password"},
     {"bounce_user", "bounce_url"},
     {"bounce_password", "bounce_url"},
     {"bounce_every", "bounce_url"},
@@ -105,8 +104,10 @@ static void complete_login(struct smtp_settings *smtp, const struct section *sec
         refuse(user, "would log in unencrypted, since tls = none; remove one of the two");
     if (password && oauth)
         refuse(password, "is not used beside oauth_url; keep one of them");
-    if (!oauth)
+    if (!oauth) {
         setting_needs(section, "user", "password");
+        setting_needs(section, "bounce_url", "bounce_password");
+    }
     smtp->mechanisms = MECHANISM_EITHER;
     if (smtp->auth)
         smtp->mechanisms = g_str_equal(smtp->auth, "plain") ? MECHANISM_PLAIN : MECHANISM_LOGIN;

@@ -1,8 +1,9 @@
 /* Finds the report in a mail, and reads its lines of fields. */
 #include "alertd/sender/report_mail.h"
 
-#include "mail_parts.h"
+#include "../pattern.h"
 #include "parsing.h"
+#include "prose.h"
 
 #include <string.h>
 
@@ -79,9 +80,9 @@ static void add_recipient(GArray *notices, char *const *lines, size_t count)
     if (!action || (!final && !original))
         return;
     struct mail_notice notice = {
-        .kind = g_str_equal(action, "failed")    ? MAIL_BOUNCE
-                : g_str_equal(action, "delayed") ? MAIL_DELAY
-                                                 : MAIL_OTHER,
+        .kind = g_str_equal(action, "failed") || g_str_equal(action, "expired") ? MAIL_BOUNCE
+                : g_str_equal(action, "delayed")                                ? MAIL_DELAY
+                                                                                : MAIL_OTHER,
         .recipient = address_of(final ? final : original),
         .alias = address_of(original),
         .status = first_word(field_of(lines, count, "Status")),
@@ -126,8 +127,8 @@ static void read_complaint(GArray *notices, char *const *lines, GMimeMessage *re
     g_array_append_val(notices, notice);
 }
 
-/* False if the message is no report. */
-static bool read_report(GArray *notices, GMimeMessage *message)
+/* This and the next return false if the message is no such report. */
+static bool read_standard_form(GArray *notices, GMimeMessage *message)
 {
     GMimeObject *status =
         mail_find_part(message, (const char *[]){"message/delivery-status",
@@ -141,13 +142,49 @@ static bool read_report(GArray *notices, GMimeMessage *message)
         read_status(notices, lines);
     else
         read_complaint(notices, lines, message);
+    return !status || notices->len > 0;
+}
 
-    g_autofree char *returned = returned_header(message, "Message-ID");
-    const char *id = returned ? returned : g_mime_object_get_header((void *)message, "In-Reply-To");
-    id = id ? id : g_mime_object_get_header((void *)message, "References");
-    for (guint i = 0; id && i < notices->len; i++)
-        g_array_index(notices, struct mail_notice, i).message_id = g_strndup(id, 320);
-    return true;
+static bool read_other_form(GArray *notices, GMimeMessage *message)
+{
+    /* Hotmail's complaint is the mail itself, with one more header. */
+    g_autofree char *reader = returned_header(message, "X-HmXmrOriginalRecipient");
+    if (reader) {
+        struct mail_notice notice = {MAIL_COMPLAINT, address_of(reader),
+                                     .diagnosis = g_strdup("abuse")};
+        g_array_append_val(notices, notice);
+    } else if (prose_is_from_mail_system(message)) {
+        g_autofree char *text = mail_text(message);
+        g_autofree char *words = prose_own_words(text);
+        /* Some servers put the standard's fields among their words. */
+        g_auto(GStrv) lines = g_strsplit(words, "\n", -1);
+        read_status(notices, lines);
+        if (notices->len == 0)
+            prose_read(notices, message, words);
+    }
+    return notices->len > 0;
+}
+
+/* A gateway or a person may pass a report on as an attachment. */
+static GMimeMessage *find_report(GArray *notices, GMimeMessage *message,
+                                 bool (*read)(GArray *notices, GMimeMessage *message))
+{
+    while (message && !read(notices, message)) {
+        GMimeObject *part = mail_find_part(message, (const char *[]){"message/rfc822", NULL});
+        message =
+            GMIME_IS_MESSAGE_PART(part) ? g_mime_message_part_get_message((void *)part) : NULL;
+    }
+    return message;
+}
+
+/* The Message-ID of the mail that the report is about, or NULL. */
+static char *returned_id(GMimeMessage *report)
+{
+    char *id = returned_header(report, "Message-ID");
+    id = id ? id : g_strdup(g_mime_object_get_header((void *)report, "In-Reply-To"));
+    g_autofree char *text = id ? NULL : mail_text(report);
+    id = id ? id : pattern_capture("^[> \\t]*message-id:[\\s>]*(\\S+@\\S+)", text);
+    return id ? id : g_strdup(g_mime_object_get_header((void *)report, "References"));
 }
 
 static void notice_clear(void *element)
@@ -165,12 +202,11 @@ GArray *mail_notices(const char *mail, size_t length)
     GArray *notices = g_array_new(false, true, sizeof(struct mail_notice));
     g_array_set_clear_func(notices, notice_clear);
     g_autoptr(GMimeMessage) outermost = mail_parse(mail, length);
-    /* A gateway or a person may pass a report on as an attachment. */
-    for (GMimeMessage *message = outermost; message && !read_report(notices, message);) {
-        GMimeObject *part = mail_find_part(message, (const char *[]){"message/rfc822", NULL});
-        message =
-            GMIME_IS_MESSAGE_PART(part) ? g_mime_message_part_get_message((void *)part) : NULL;
-    }
+    GMimeMessage *report = find_report(notices, outermost, read_standard_form);
+    report = report ? report : find_report(notices, outermost, read_other_form);
+    g_autofree char *id = report ? returned_id(report) : NULL;
+    for (guint i = 0; id && i < notices->len; i++)
+        g_array_index(notices, struct mail_notice, i).message_id = g_strndup(id, 320);
     return g_array_set_size(notices, MAX(notices->len, 1));
 }
 

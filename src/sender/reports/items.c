@@ -77,6 +77,15 @@ const char *item_text(const json_t *item, const char *path)
     return json_string_value(item_at(item, path));
 }
 
+wall_time item_time(const json_t *item, const char *path)
+{
+    const char *text = item_text(item, path);
+    g_autoptr(GDateTime) time = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
+    double seconds =
+        time ? (double)g_date_time_to_unix(time) : json_number_value(item_at(item, path));
+    return (wall_time)CLAMP(seconds, 0, G_MAXUINT32) * SECOND;
+}
+
 static bool read_items(struct reports *reports, const struct report_format *format,
                        const struct channel *channel, const struct push *push, GError **error)
 {

@@ -7,9 +7,14 @@ static const struct term statuses[] = {
     {"pending", REPORT_DELAYED},           {0},
 };
 
-static void read_item(const struct channel *channel G_GNUC_UNUSED, const json_t *item,
-                      struct reports *reports)
+static void read_item(const struct channel *channel, const json_t *item, struct reports *reports)
 {
+    struct reply reply = {item_text(item, "from"), item_text(item, "text"),
+                          .id = item_text(item, "id")};
+    if (channel->medium == MEDIUM_SMS && reply.from && reply.text && !item_at(item, "status")) {
+        reports_add_reply(reports, channel, reply);
+        return;
+    }
     struct report report = {
         .kind = kind_of(statuses, item_text(item, "status")),
         .delivery = item_text(item, "delivery"),

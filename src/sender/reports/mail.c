@@ -2,6 +2,8 @@
 #include "../mail/refusal.h"
 #include "parsing.h"
 
+#include "alertd/core/address.h"
+
 #include <string.h>
 
 const struct report_format *mail_report_format(const char *name)
@@ -46,5 +48,14 @@ void reports_add_mail(struct reports *reports, struct report report, const char 
     if (report.address)
         reports_add(reports, report);
     else if (report.kind != REPORT_NONE)
+        reports_skip(reports, "a report names no recipient");
+}
+
+void reports_add_return(struct reports *reports, const char *address, wall_time made_at)
+{
+    g_autofree char *clean = address_clean_emails(address, NULL);
+    if (clean && !strstr(clean, ADDRESS_SEPARATOR))
+        reports_add(reports, (struct report){REPORT_START, .address = clean, .made_at = made_at});
+    else
         reports_skip(reports, "a report names no recipient");
 }

@@ -1,5 +1,6 @@
 #include "mail_parts.h"
 
+#include "../pattern.h"
 #include "alertd/sender/report_mail.h"
 
 #include <pthread.h>
@@ -50,18 +51,29 @@ static bool has_type(GMimeObject *part, const char *const *types)
     return g_strv_contains(types, lower);
 }
 
-GMimeObject *mail_find_part(GMimeMessage *message, const char *const *types)
+/* In order, multiparts included. They belong to the message. */
+static GPtrArray *parts_of(GMimeMessage *message)
 {
+    GPtrArray *parts = g_ptr_array_new();
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
     g_ptr_array_add(stack, g_mime_message_get_mime_part(message));
     while (stack->len > 0) {
         GMimeObject *part = g_ptr_array_steal_index(stack, stack->len - 1);
-        if (part && has_type(part, types))
-            return part;
+        if (part)
+            g_ptr_array_add(parts, part);
         int count = GMIME_IS_MULTIPART(part) ? g_mime_multipart_get_count((void *)part) : 0;
         while (count-- > 0)
             g_ptr_array_add(stack, g_mime_multipart_get_part((void *)part, count));
     }
+    return parts;
+}
+
+GMimeObject *mail_find_part(GMimeMessage *message, const char *const *types)
+{
+    g_autoptr(GPtrArray) parts = parts_of(message);
+    for (guint i = 0; i < parts->len; i++)
+        if (has_type(parts->pdata[i], types))
+            return parts->pdata[i];
     return NULL;
 }
 
@@ -79,4 +91,39 @@ GStrv mail_part_lines(GMimeObject *part)
             g_string_append_c(text, (char)bytes->data[i]);
     g_autofree char *valid = g_utf8_make_valid(text->str, (gssize)text->len);
     return g_strsplit(valid, "\n", MOST_LINES);
+}
+
+static char *text_of_part(GMimeObject *part)
+{
+    /* A multipart whose boundary is wrong is all prologue. */
+    if (GMIME_IS_MULTIPART(part) && g_mime_multipart_get_count((void *)part) == 0)
+        return g_strdup(g_mime_multipart_get_prologue((void *)part));
+    return GMIME_IS_TEXT_PART(part) ? g_mime_text_part_get_text((void *)part) : NULL;
+}
+
+static void strip_markup(GString *text)
+{
+    g_autofree char *lines = g_regex_replace_literal(pattern("<(br|/p|/div|/tr)\\b[^<>]*>"),
+                                                     text->str, -1, 0, "\n", 0, NULL);
+    g_autofree char *bare =
+        g_regex_replace_literal(pattern("<[^<>]*>|&(lt|gt|nbsp);"), lines, -1, 0, " ", 0, NULL);
+    g_string_assign(text, bare);
+}
+
+char *mail_text(GMimeMessage *message)
+{
+    g_autoptr(GPtrArray) parts = parts_of(message);
+    g_autoptr(GString) plain = g_string_new(NULL);
+    g_autoptr(GString) html = g_string_new(NULL);
+    for (guint i = 0; i < parts->len; i++) {
+        g_autofree char *text = text_of_part(parts->pdata[i]);
+        g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+        bool is_html = has_type(parts->pdata[i], (const char *[]){"text/html", NULL});
+        if (valid)
+            g_string_append_printf(is_html ? html : plain, "%s\n", valid);
+    }
+    if (plain->len == 0)
+        strip_markup(html);
+    return g_regex_replace_literal(pattern("\r"), plain->len ? plain->str : html->str, -1, 0, "", 0,
+                                   NULL);
 }

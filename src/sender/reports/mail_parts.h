@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gmime/gmime.h>
+#include <stdbool.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GMimeMessage, g_object_unref)
 
@@ -14,3 +15,7 @@ GMimeObject *mail_find_part(GMimeMessage *message, const char *const *types);
 
 /* A part's lines, decoded and unfolded, for the caller to free. */
 GStrv mail_part_lines(GMimeObject *part);
+
+/* All that a person would read, outside enclosed messages, as valid UTF-8 for the caller to
+ * free. */
+char *mail_text(GMimeMessage *message);

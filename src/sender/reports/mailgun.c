@@ -2,9 +2,15 @@
 #include "parsing.h"
 
 static const struct term events[] = {
-    {"delivered", REPORT_DELIVERED},       {"failed", REPORT_FAILED},
-    {"rejected", REPORT_FAILED},           {"complained", REPORT_COMPLAINT},
-    {"unsubscribed", REPORT_UNSUBSCRIBED}, {0},
+    {"delivered", REPORT_DELIVERED},
+    {"failed", REPORT_FAILED},
+    {"rejected", REPORT_FAILED},
+    {"complained", REPORT_COMPLAINT},
+    {"unsubscribed", REPORT_UNSUBSCRIBED},
+    {"accepted", REPORT_NONE},
+    {"opened", REPORT_NONE},
+    {"clicked", REPORT_NONE},
+    {0},
 };
 
 /* Why a mail failed. */
@@ -22,7 +28,7 @@ static void read_item(const struct channel *channel G_GNUC_UNUSED, const json_t 
                                         item_text(data, "delivery-status.description"));
     const char *reason = item_text(data, "reason");
     struct report report = {
-        .kind = kind_of(events, event),
+        .kind = reports_kind_of(reports, events, event),
         /* `rejected` has only the header. */
         .address = recipient ? recipient : item_text(data, "message.headers.to"),
         .detail = detail && *detail ? detail : reason,

@@ -2,7 +2,12 @@
 #include "parsing.h"
 
 static const struct term records[] = {
-    {"Delivery", REPORT_DELIVERED}, {"SpamComplaint", REPORT_COMPLAINT}, {0}};
+    {"Delivery", REPORT_DELIVERED},
+    {"SpamComplaint", REPORT_COMPLAINT},
+    {"Open", REPORT_NONE},
+    {"Click", REPORT_NONE},
+    {0},
+};
 
 /* Postmark has given up on a SoftBounce too. Automatic replies are types of bounce as well. */
 static const struct term bounces[] = {
@@ -14,18 +19,27 @@ static const struct term bounces[] = {
     {"DMARCPolicy", REPORT_FAILED},
     {"ManuallyDeactivated", REPORT_FAILED},
     {"SMTPApiError", REPORT_FAILED},
+    {"SpamNotification", REPORT_FAILED},
+    {"VirusNotification", REPORT_FAILED},
+    {"TemplateRenderingFailed", REPORT_FAILED},
     {"Transient", REPORT_DELAYED},
     {"SpamComplaint", REPORT_COMPLAINT},
     {"Unsubscribe", REPORT_UNSUBSCRIBED},
+    {"AutoResponder", REPORT_NONE},
+    {"AddressChange", REPORT_NONE},
+    {"Subscribe", REPORT_NONE},
     {0},
 };
 
-static enum report_kind kind_of_record(const json_t *item, const char *record)
+static enum report_kind kind_of_record(const json_t *item, const char *record,
+                                       struct reports *reports)
 {
     if (g_str_equal(record, "Bounce"))
-        return kind_of(bounces, item_text(item, "Type"));
+        return reports_kind_of(reports, bounces, item_text(item, "Type"));
     if (!g_str_equal(record, "SubscriptionChange"))
-        return kind_of(records, record);
+        return reports_kind_of(reports, records, record);
+    if (json_is_false(item_at(item, "SuppressSending")))
+        return REPORT_START;
     /* A bounce suppresses the address too, which is no wish of its reader's. */
     bool is_wish = g_strcmp0(item_text(item, "SuppressionReason"), "HardBounce") != 0;
     return is_wish && json_is_true(item_at(item, "SuppressSending")) ? REPORT_UNSUBSCRIBED
@@ -44,7 +58,8 @@ static void read_item(const struct channel *channel G_GNUC_UNUSED, const json_t 
     const char *type = item_text(item, "Type");
     g_autofree char *detail = detail_of(type, item_text(item, "Details"));
     struct report report = {
-        .kind = kind_of_record(item, record),
+        .kind = kind_of_record(item, record, reports),
+        .made_at = item_time(item, "ChangedAt"),
         .delivery = item_text(item, "Metadata.alertd"),
         .reference = item_text(item, "MessageID"),
         .address = email ? email : item_text(item, "Recipient"),
@@ -52,7 +67,10 @@ static void read_item(const struct channel *channel G_GNUC_UNUSED, const json_t 
         .is_dead_address =
             g_strcmp0(type, "HardBounce") == 0 || g_strcmp0(type, "BadEmailAddress") == 0,
     };
-    reports_add_mail(reports, report, NULL);
+    if (report.kind == REPORT_START)
+        reports_add_return(reports, report.address, report.made_at);
+    else
+        reports_add_mail(reports, report, NULL);
 }
 
 const struct report_format postmark_reports = {

@@ -33,12 +33,26 @@ enum report_kind report_kind_named(const char *name)
     return REPORT_NONE;
 }
 
+/* The table's end if the word is not listed. */
+static const struct term *find_term(const struct term *terms, const char *word)
+{
+    while (terms->word && (!word || g_ascii_strcasecmp(terms->word, word) != 0))
+        terms++;
+    return terms;
+}
+
 enum report_kind kind_of(const struct term *terms, const char *word)
 {
-    for (; word && terms->word; terms++)
-        if (g_ascii_strcasecmp(terms->word, word) == 0)
-            return terms->kind;
-    return REPORT_NONE;
+    return find_term(terms, word)->kind;
+}
+
+enum report_kind reports_kind_of(struct reports *reports, const struct term *terms,
+                                 const char *word)
+{
+    const struct term *term = find_term(terms, word);
+    if (word && !term->word && reports->unknown++ == 0)
+        reports->unknown_kind = reports_keep(reports, word, ID_MAX);
+    return term->kind;
 }
 
 bool is_dead_number_code(const char *code)

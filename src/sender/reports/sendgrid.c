@@ -10,6 +10,10 @@ static const struct term events[] = {
     {"spamreport", REPORT_COMPLAINT},
     {"unsubscribe", REPORT_UNSUBSCRIBED},
     {"group_unsubscribe", REPORT_UNSUBSCRIBED},
+    {"group_resubscribe", REPORT_START},
+    {"processed", REPORT_NONE},
+    {"open", REPORT_NONE},
+    {"click", REPORT_NONE},
     {0},
 };
 
@@ -24,7 +28,8 @@ static void read_item(const struct channel *channel G_GNUC_UNUSED, const json_t 
     const char *event = item_text(item, "event");
     const char *reason = item_text(item, "reason");
     struct report report = {
-        .kind = kind_of(events, event),
+        .kind = reports_kind_of(reports, events, event),
+        .made_at = item_time(item, "timestamp"),
         .delivery = item_text(item, "alertd"),
         .address = item_text(item, "email"),
         .detail = reason ? reason : item_text(item, "response"),
@@ -34,7 +39,10 @@ static void read_item(const struct channel *channel G_GNUC_UNUSED, const json_t 
     };
     if (!event)
         reports_skip(reports, "an item has no event");
-    reports_add_mail(reports, report, item_text(item, "smtp-id"));
+    if (report.kind == REPORT_START)
+        reports_add_return(reports, report.address, report.made_at);
+    else
+        reports_add_mail(reports, report, item_text(item, "smtp-id"));
     report.kind = kind_of(opt_outs, reason);
     reports_add_mail(reports, report, item_text(item, "smtp-id"));
 }

@@ -16,12 +16,10 @@ static void read_item(const struct channel *channel, const json_t *item, struct 
                                              .address = number, .detail = detail,
                                              .is_dead_address = is_dead_number_code(code)});
     } else if (number && item_text(item, "text")) {
-        double seconds = json_number_value(item_at(item, "time"));
-        reports_add_reply(
-            reports, channel,
-            (struct reply){number, item_text(item, "text"),
-                           .made_at = (wall_time)CLAMP(seconds, 0, G_MAXUINT32) * SECOND,
-                           .takes_initials = true});
+        reports_add_reply(reports, channel,
+                          (struct reply){number, item_text(item, "text"),
+                                         .made_at = item_time(item, "time"),
+                                         .takes_initials = true});
     } else {
         reports_skip(reports, "an item is neither a status nor a reply");
     }

@@ -12,8 +12,17 @@
 
 /* The steps on the way, such as `sent`, tell us nothing new. */
 static const struct term statuses[] = {
-    {"delivered", REPORT_DELIVERED}, {"read", REPORT_DELIVERED},  {"undelivered", REPORT_FAILED},
-    {"failed", REPORT_FAILED},       {"canceled", REPORT_FAILED}, {0},
+    {"delivered", REPORT_DELIVERED},
+    {"read", REPORT_DELIVERED},
+    {"undelivered", REPORT_FAILED},
+    {"failed", REPORT_FAILED},
+    {"canceled", REPORT_FAILED},
+    {"accepted", REPORT_NONE},
+    {"scheduled", REPORT_NONE},
+    {"queued", REPORT_NONE},
+    {"sending", REPORT_NONE},
+    {"sent", REPORT_NONE},
+    {0},
 };
 
 char *twilio_callback_url(const struct config *config, const struct channel *channel,
@@ -100,7 +109,7 @@ static void read_status(GHashTable *form, const char *status, const char *delive
     const char *code = g_hash_table_lookup(form, "ErrorCode");
     g_autofree char *detail = detail_of(status, code);
     struct report report = {
-        .kind = kind_of(statuses, status),
+        .kind = reports_kind_of(reports, statuses, status),
         .delivery = delivery,
         .reference = g_hash_table_lookup(form, "MessageSid"),
         .address = g_hash_table_lookup(form, "To"),
@@ -125,11 +134,12 @@ static bool read_push(const struct channel *channel, const struct push *push,
         return true;
     }
     /* A Messaging Service may have keywords of its own, and then says what the reply means. */
-    const char *meaning = g_hash_table_lookup(form, "OptOutType");
+    static const struct term meanings[] = {{"STOP", REPORT_STOP}, {"START", REPORT_START}, {0}};
     struct reply reply = {
         .from = g_hash_table_lookup(form, "From"),
-        .text = meaning && *meaning ? meaning : g_hash_table_lookup(form, "Body"),
+        .text = g_hash_table_lookup(form, "Body"),
         .id = g_hash_table_lookup(form, "MessageSid"),
+        .meaning = kind_of(meanings, g_hash_table_lookup(form, "OptOutType")),
     };
     reports_add_reply(reports, channel, reply);
     return reply.from || error_set(error, ERROR_INVALID, "neither MessageStatus nor From is given");
@@ -140,5 +150,7 @@ const struct report_format twilio_reports = {
     .is_signed = is_signed,
     .reply_type = "text/xml",
     .reply = "<Response/>",
-    .where = "at Twilio as the webhook for incoming messages, to hear of STOP",
+    .url_end = RETRIES,
+    .where = "at Twilio as the webhook for incoming messages, to hear of STOP. Without the part "
+             "from # on, Twilio does not repeat a reply that comes while the ledger is down",
 };

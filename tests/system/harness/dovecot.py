@@ -22,6 +22,7 @@ default_internal_user = {owner.pw_name}
 default_internal_group = {group}
 default_login_user = {owner.pw_name}
 auth_failure_delay = 0
+{settings}
 ssl_cert = <{directory}/cert.pem
 ssl_key = <{directory}/key.pem
 mail_location = maildir:{directory}/box
@@ -54,8 +55,9 @@ service imap-login {{
 class Dovecot(Server):
     """Plain on `port`, and with implicit TLS on `tls_port`."""
 
-    def __init__(self, certificate: Certificate) -> None:
+    def __init__(self, certificate: Certificate, settings: str = "") -> None:
         super().__init__()
+        self._settings = settings
         self._tls_port = Port()
         self.tls_port = self._tls_port.number
         shutil.copyfile(certificate.cert_file, self.directory / "cert.pem")
@@ -67,7 +69,7 @@ class Dovecot(Server):
         config = self.directory / "dovecot.conf"
         config.write_text(_CONFIG.format(
             directory=self.directory, owner=owner, group=grp.getgrgid(owner.pw_gid).gr_name,
-            port=self.port, tls_port=self.tls_port))
+            port=self.port, tls_port=self.tls_port, settings=self._settings))
         return ["dovecot", "-F", "-c", config]
 
     def close(self) -> None:
