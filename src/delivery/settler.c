@@ -2,6 +2,7 @@
 
 #include "alertd/base/crew.h"
 #include "alertd/message/payload.h"
+#include "alertd/store/connections.h"
 
 #include <stdatomic.h>
 
@@ -105,6 +106,7 @@ static instant settle_batch(void *owner, void **gate)
     report.accepted_at = report.health == HEALTH_NO_NEWS ? 0 : settler->accepted_at;
     pthread_mutex_unlock(&settler->lock);
 
+    connections_favour_thread();
     if (!*gate)
         *gate = gate_new(&runtime->config->redis, runtime->quit);
     settle(settler, jobs, report, *gate);

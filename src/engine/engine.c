@@ -14,8 +14,7 @@
 static bool make_parts(struct engine *engine, GError **error)
 {
     const struct config *config = engine->runtime.config;
-    if (!connections_suffice(config, error) ||
-        !(engine->runtime.ledger = ledger_new(&config->postgres, engine->runtime.quit, error)) ||
+    if (!(engine->runtime.ledger = ledger_new(&config->postgres, engine->runtime.quit, error)) ||
         !(engine->runtime.source = source_new(config, engine->runtime.stop, error)))
         return false;
     for (size_t i = 0; i < config->channel_count; i++)

@@ -5,6 +5,7 @@
 #include "alertd/delivery/pool.h"
 #include "alertd/feedback/collector.h"
 #include "alertd/route/intake.h"
+#include "alertd/store/connections.h"
 #include "alertd/store/ledger_health.h"
 #include "alertd/store/ledger_upkeep.h"
 #include "janitor.h"
@@ -157,6 +158,7 @@ static void supervise(struct engine *engine)
 void *supervisor_run(void *argument)
 {
     struct engine *engine = argument;
+    connections_favour_thread();
     if (await_ledger(engine))
         supervise(engine);
     watchdog_rest(engine->runtime.watchdog);

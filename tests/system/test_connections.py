@@ -95,6 +95,21 @@ def test_more_stuck_rules_than_connections_hold_up_no_other(site, query):
     assert (daemon.events("scan_failed"), story(daemon, "postgres")) == ([], [])
 
 
+def test_the_heartbeat_goes_on_while_scans_hold_the_ledgers_connections(site):
+    site.add()
+    site.configure({**OUT, **rules("r", 8, "SELECT * FROM accounts")})
+    site.run("migrate")
+    with TableLock(site.database, "alertd.mute"):
+        daemon = site.start()
+        wait_until(lambda: site.value(
+            "SELECT count(*) >= 4 FROM pg_stat_activity WHERE wait_event = 'relation'"
+            " AND datname = current_database()"))
+        since = site.value("SELECT now()")
+        wait_until(lambda: site.value("SELECT max(seen_at) > %s FROM alertd.daemon", [since]))
+    daemon.wait_for("send", status="sent", count=8)
+    assert story(daemon, "postgres") == []
+
+
 def test_a_silent_source_takes_one_connection_at_a_time(site):
     site.add()
     with socket.create_server(("127.0.0.1", 0)) as silent:
@@ -112,7 +127,7 @@ def test_listening_to_more_databases_than_the_cap_allows_is_refused(site):
     site.configure({**OUT, "postgres": {"max_connections": 5}, **{
         f"rule r{n}": {"query": "SELECT * FROM accounts", "channels": "out", "listen": "low",
                        "source": f"{site.database.url}?application_name=r{n}"} for n in range(3)}})
-    assert "each of 3 databases; write 6 or more" in site.run("run", expect=78).stderr
+    assert "each of 3 databases; write 6 or more" in site.run("check", expect=78).stderr
 
 
 def test_many_channels_are_refused_or_work_under_a_limit_on_files(site):

@@ -37,6 +37,7 @@ enum obstacle {
 struct waiter {
     struct loan *loan;
     struct host *host;
+    bool is_favoured;
     enum obstacle obstacle;
     pthread_cond_t served;
 };
@@ -50,6 +51,8 @@ static struct {
     GQueue hosts;
     instant long_wait_at; /* when one was last reported, or 0 */
 } pool = {PTHREAD_MUTEX_INITIALIZER, .cap = DEFAULT_CONNECTIONS};
+
+static _Thread_local bool is_favoured;
 
 /* What the ledger's reserve leaves for all other uses. */
 static unsigned unreserved(unsigned cap)
@@ -65,10 +68,12 @@ static unsigned share_of(enum use use)
     return use == USE_REQUEST ? pool.cap / 4 : pool.cap;
 }
 
-static enum obstacle obstacle_to(const struct loan *loan, const struct host *host)
+static enum obstacle obstacle_to(const struct waiter *waiter)
 {
+    const struct loan *loan = waiter->loan;
+    const struct host *host = waiter->host;
     bool is_ledger = loan->use == USE_LEDGER;
-    if (loan->quota && loan->quota->held >= loan->quota->most)
+    if (loan->quota && loan->quota->held >= loan->quota->most + waiter->is_favoured)
         return OBSTACLE_QUOTA;
     if (!is_ledger && host->failure && host->prober)
         return OBSTACLE_HOST;
@@ -98,7 +103,7 @@ static void serve_waiters(void)
         for (GList *at = pool.waiters[use].head, *next; at; at = next) {
             struct waiter *waiter = at->data;
             next = at->next;
-            waiter->obstacle = obstacle_to(waiter->loan, waiter->host);
+            waiter->obstacle = obstacle_to(waiter);
             if (waiter->obstacle == OBSTACLE_NONE)
                 serve(waiter);
         }
@@ -170,14 +175,24 @@ static void report_long_wait(const struct waiter *waiter, instant now)
     outage_report(PEER, NULL, reason, "some queries wait");
 }
 
+static void enqueue(struct waiter *waiter)
+{
+    GQueue *queue = &pool.waiters[waiter->loan->use];
+    GList *next = waiter->is_favoured ? queue->head : NULL;
+    while (next && ((struct waiter *)next->data)->is_favoured)
+        next = next->next;
+    g_queue_insert_before(queue, next, waiter);
+}
+
 bool loan_await(struct loan *loan, struct deadline deadline, GError **error)
 {
     if (!deadline_check(deadline, error))
         return false;
     pthread_mutex_lock(&pool.lock);
-    struct waiter waiter = {loan, .host = host_of(&loan->server)};
+    struct waiter waiter = {loan, host_of(&loan->server),
+                            .is_favoured = is_favoured && loan->use == USE_LEDGER};
     condition_init(&waiter.served);
-    g_queue_push_tail(&pool.waiters[loan->use], &waiter);
+    enqueue(&waiter);
     serve_waiters();
     for (instant since = clock_now(); !loan->host && deadline_check(deadline, error);) {
         instant now = clock_now();
@@ -321,6 +336,11 @@ void connections_set_cap(unsigned cap)
     pool.cap = cap;
     serve_waiters();
     pthread_mutex_unlock(&pool.lock);
+}
+
+void connections_favour_thread(void)
+{
+    is_favoured = true;
 }
 
 void connections_close(void)

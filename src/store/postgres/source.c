@@ -1,6 +1,7 @@
 #include "source_link.h"
 
 #include "alertd/base/outage.h"
+#include "alertd/store/connections.h"
 #include "bisect.h"
 #include "planner.h"
 
@@ -63,6 +64,8 @@ static const char *database_name(const struct config *config, const struct rule 
 
 struct source *source_new(const struct config *config, const struct latch *stop, GError **error)
 {
+    if (!connections_suffice(config, error))
+        return NULL;
     const struct rule *end = config->rules + config->rule_count;
     for (const struct rule *rule = config->rules; rule < end; rule++) {
         if (rule->source && !dial_check_url(rule->source, error)) {
