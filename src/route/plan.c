@@ -98,7 +98,7 @@ static const struct account *directory_find(struct directory *directory, const s
     const char *id = arrival->event.account;
     const struct finding *finding = &directory->findings[rule - directory->runtime->config->rules];
     const struct account *account = finding->roster ? roster_get(finding->roster, id) : NULL;
-    if (!finding->roster)
+    if (finding->failure)
         arrival->postponement =
             g_strdup_printf("the query of rule %s: %s", rule->name, finding->failure->message);
     else if (!account)
