@@ -1,4 +1,4 @@
-# From the top of the checkout: docker build -f packaging/container/Dockerfile -t alertd:0.2.0 .
+# From the top of the checkout: docker build -f packaging/container/Dockerfile -t alertd:0.3.0 .
 FROM debian:bookworm-slim AS build
 COPY . /src
 RUN /src/packaging/build-deb /out

@@ -44,7 +44,7 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: alertd
-          image: alertd:0.2.0
+          image: alertd:0.3.0
           envFrom:
             - secretRef: {name: alertd}
           ports:

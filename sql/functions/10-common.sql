@@ -1,14 +1,16 @@
 -- What the other files build on.
+--
+-- The functions plan once, and go by index, since a queue's size swings faster than its statistics.
+-- A plan made for an empty table must still suit a large one, so they leave the planner no index
+-- that it could read from end to end. Three spellings serve only that:
+--   key = ANY (ARRAY[value])   a join that looks up each value
+--   OFFSET 0                   a subquery that runs once for each outer row
+--   (condition) IS TRUE        a filter that chooses no index
 
--- The ids of an account's deliveries. Holders are left out of the accounts' index, which spares a
--- send two writes to it, so they are found in their own.
-CREATE FUNCTION deliveries_of(of_account text) RETURNS text[] LANGUAGE plpgsql STABLE :settings AS $$
+CREATE FUNCTION deliveries_of(of_account text) RETURNS text[] LANGUAGE plpgsql STABLE :settings
+AS $$
 BEGIN
-    RETURN ARRAY(
-        SELECT id FROM delivery WHERE account = of_account AND account <> '' AND NOT holds
-        UNION ALL
-        SELECT id FROM delivery WHERE account = of_account AND account <> '' AND holds
-        AND origin = ANY (ARRAY(SELECT name FROM origin)));
+    RETURN ARRAY(SELECT id FROM message WHERE account = of_account AND of_account <> '');
 END $$;
 
 -- The daemon speaks in milliseconds.
@@ -29,6 +31,21 @@ CREATE FUNCTION in_force(until timestamptz) RETURNS boolean LANGUAGE sql STABLE
 CREATE FUNCTION fits(value text, filter text) RETURNS boolean LANGUAGE sql IMMUTABLE
     AS $$ SELECT filter IS NULL OR value = filter $$;
 
--- How address_mute knows an address.
 CREATE FUNCTION address_key(address text) RETURNS bytea LANGUAGE sql STABLE
-    AS $$ SELECT sha256(convert_to(lower(address COLLATE "C"), 'UTF8')) $$;
+AS $$ SELECT sha256(convert_to(lower(address COLLATE "C"), 'UTF8')) $$;
+
+-- How `mute` knows an address or, without one, an account.
+CREATE FUNCTION mute_key(address text, account text) RETURNS bytea LANGUAGE sql STABLE
+AS $$ SELECT coalesce(address_key(address), '\x00' || convert_to(account, 'UTF8')) $$;
+
+CREATE FUNCTION is_muted(of_channel text, of_address text, of_account text) RETURNS boolean
+LANGUAGE plpgsql STABLE :settings AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM mute WHERE channel = of_channel
+                                      AND key = mute_key(of_address, of_account)
+                                      AND in_force(until));
+END $$;
+
+-- Whether the provider refused a delivery, or took it and then reported it as undelivered.
+CREATE FUNCTION is_lost(status text, remote_state text) RETURNS boolean LANGUAGE sql IMMUTABLE
+AS $$ SELECT status = 'failed' OR remote_state IS NOT DISTINCT FROM 'failed' $$;

@@ -1,99 +1,202 @@
--- Who holds a cooldown, and how it changes hands. The daemon judges; these only keep its
+-- What each account has been told, and what it has missed. The daemon judges; these only keep its
 -- judgement from being applied to a state other than the one it saw.
 
--- Whether the provider refused a delivery, or took it and then reported it as undelivered.
-CREATE FUNCTION is_lost(status text, remote_state text) RETURNS boolean LANGUAGE sql IMMUTABLE
-    AS $$ SELECT status = 'failed' OR remote_state IS NOT DISTINCT FROM 'failed' $$;
-
--- A row for each account that has a holder or is muted; `place` is its index in `accounts`. An
--- account counts as muted if each of its addresses is. A holder that failed or bounced told nobody
--- anything, so the last alert that may have arrived follows it, with the recoveries and resets
--- that were marked on it or on its successors.
-CREATE FUNCTION standings(of_origin text, of_channel text, accounts text[],
-                          addresses text[] DEFAULT NULL)
-RETURNS TABLE (place bigint, muted boolean, id text, failed boolean, bounced boolean, address text,
-               level text, done_at bigint, rearmed boolean, reset boolean,
-               told_level text, told_at bigint, told_rearmed boolean, told_reset boolean)
+-- A row for each account that has a cooldown or is muted; `place` is its index in `accounts`. An
+-- account counts as muted if each of its addresses is.
+CREATE FUNCTION standings(of_origin text, of_channel text, accounts text[], addresses text[])
+RETURNS TABLE (place bigint, is_muted boolean, version integer, pending text, is_key_void boolean,
+               is_rearmed boolean, last_told_at bigint, told_level text, told_at bigint,
+               miss text, misses smallint, dead_misses smallint, missed_level text,
+               missed_at bigint, missed_address text, is_excused boolean)
 LANGUAGE plpgsql :settings AS $$
 DECLARE
-    has_address_mutes boolean := EXISTS (SELECT FROM address_mute WHERE channel = of_channel);
+    has_mutes boolean := EXISTS (SELECT FROM mute WHERE channel = of_channel);
 BEGIN
     RETURN QUERY
-    SELECT a.place - 1, m.muted, d.id, d.failed, d.failed AND d.status <> 'failed',
-           CASE WHEN d.failed THEN d.address END, d.level, ms(d.done_at), d.rearmed, d.reset,
-           told.level, ms(told.done_at), told.rearmed, told.reset
+    SELECT a.place - 1, m.muted, c.version, c.pending, c.voided_at IS NOT NULL,
+           c.rearmed, ms(c.told_at), (c.told[1]).level, ms((c.told[1]).at),
+           c.miss, CASE WHEN c.missed = c.latest THEN c.misses END, c.dead_misses, c.missed_level,
+           ms(c.missed_at), c.missed_address, c.is_excused
     FROM unnest(accounts, addresses) WITH ORDINALITY a(account, address, place)
     LEFT JOIN LATERAL (
-        SELECT h.id, h.status, h.address, h.level, h.done_at, h.rearmed, h.reset,
-               is_lost(h.status, h.remote_state) AS failed
-        FROM delivery h WHERE h.holds AND h.origin = of_origin AND h.account = a.account
-        AND h.channel = of_channel LIMIT 1) d ON true
-    LEFT JOIN LATERAL (
-        SELECT t.level, t.done_at, is_lost(t.status, t.remote_state) AS failed,
-               bool_or(t.rearmed) OVER since AS rearmed, bool_or(t.reset) OVER since AS reset
-        FROM delivery t
-        WHERE d.failed AND t.id = ANY (deliveries_of(a.account))
-          AND t.origin = of_origin AND t.channel = of_channel
-          AND t.status IN ('sent', 'unknown', 'imported', 'failed')
-        WINDOW since AS (ORDER BY t.done_at DESC)
-        ORDER BY 3, t.done_at DESC LIMIT 1) told ON NOT told.failed
-    LEFT JOIN mute am ON am.account = a.account AND am.channel = of_channel AND in_force(am.until),
+        SELECT * FROM cooldown x
+        WHERE x.origin = of_origin AND x.account = a.account AND x.channel = of_channel
+        OFFSET 0) c ON true,
     LATERAL (
-        SELECT am.account IS NOT NULL OR has_address_mutes AND a.address IS NOT NULL AND NOT EXISTS (
-            SELECT FROM unnest(string_to_array(a.address, ',')) member WHERE NOT EXISTS (
-                SELECT FROM address_mute x WHERE x.channel = of_channel
-                AND x.key = address_key(member) AND in_force(x.until) OFFSET 0))
-            AS muted OFFSET 0) m
-    WHERE d.id IS NOT NULL OR m.muted;
+        SELECT has_mutes AND (
+            SELECT bool_or(x.place = 1 AND k.key IS NOT NULL)
+                   OR bool_and(k.key IS NOT NULL) FILTER (WHERE x.place > 1) IS TRUE
+            FROM unnest(NULL::text || string_to_array(a.address, ',')) WITH ORDINALITY
+                 x(address, place)
+            LEFT JOIN mute k ON k.channel = of_channel AND in_force(k.until)
+                            AND k.key = ANY (ARRAY[mute_key(x.address, a.account)])) AS muted
+        OFFSET 0) m
+    WHERE c.version IS NOT NULL OR m.muted;
 END $$;
 
--- The accounts whose key in Redis may say `sent` although no cooldown runs: their alert bounced,
--- or they were reset, perhaps while a scan or a send was writing the key.
+-- The accounts whose key in Redis may say `sent` although no cooldown runs.
 CREATE FUNCTION doubtful_keys(of_origin text, of_channel text, cooldown_ms bigint, most integer)
 RETURNS SETOF text LANGUAGE plpgsql :settings AS $$
-DECLARE
-    since timestamptz := now() - span(least(cooldown_ms, ms(now())));
 BEGIN
     RETURN QUERY
-    SELECT account FROM action WHERE command = 'reset' AND account IS NOT NULL AND at > since
-    UNION ALL
-    SELECT account FROM delivery
-    WHERE holds AND (remote_state = 'failed') IS TRUE -- keeps the planner off delivery_undelivered
-      AND origin = of_origin AND channel = of_channel AND done_at > since
-    LIMIT most;
+    SELECT account FROM cooldown
+    WHERE origin = of_origin AND channel = of_channel
+      AND voided_at > now() - span(least(cooldown_ms, ms(now())))
+    ORDER BY voided_at LIMIT most;
 END $$;
 
--- Each alert takes over from the holder that the daemon saw. If another has come since, the
--- unique index refuses it. Returns the index of each one recorded. With a lease, they begin as
--- claimed by the caller.
-CREATE FUNCTION record_alerts(of_origin text, of_channel text, lease_ms bigint, ids text[],
-                              accounts text[], addresses text[], levels text[], holders text[],
-                              cuts text[], imported_at bigint[], rearms boolean[],
-                              escalations text[])
-RETURNS SETOF bigint LANGUAGE plpgsql :settings AS $$
-DECLARE
-    lease_ends timestamptz := clock_timestamp() + span(nullif(lease_ms, 0));
-BEGIN
-    UPDATE delivery SET holds = false
-    WHERE id = ANY (holders) AND holds IS NOT FALSE AND done_at IS NOT NULL;
+-- A delivery that a daemon has judged to be owed, by that `version` of its cooldown. The version
+-- is NULL for a route without one.
+CREATE TYPE new_delivery AS (
+    id text COLLATE "C", origin text COLLATE "C", channel text COLLATE "C",
+    account text COLLATE "C", version integer, address text, level text, overrides_level text,
+    escalated_from text, event text, weight integer,
+    imported_at bigint, is_rearmed boolean); -- see record_alerts()
 
+-- Queues each, unless another has become pending or has ended since it was judged. Returns the ids
+-- of those that it queued.
+CREATE FUNCTION enqueue(owed new_delivery[], due timestamptz) RETURNS SETOF text
+LANGUAGE plpgsql :settings AS $$
+BEGIN
     RETURN QUERY
-    WITH alert AS (
-        SELECT * FROM unnest(ids, accounts, addresses, levels, holders, cuts, imported_at, rearms,
-                             escalations)
-        WITH ORDINALITY a(id, account, address, level, holder, cut, imported, rearm, escalation,
-                          place)
-    ), recorded AS (
-        INSERT INTO delivery (id, origin, channel, queue, account, address, level, cools, holds,
-                              displaced, cuts_into, recovered, rearmed, escalated_from, status,
-                              next_at, done_at, claimed, fence, leased_until)
-        SELECT id, of_origin, of_channel, of_channel, account, address, level, true, true,
-               holder, cut, rearm, rearm, escalation,
-               CASE WHEN imported IS NULL THEN 'queued' ELSE 'imported' END,
-               CASE WHEN imported IS NULL THEN now() END, moment(imported),
-               lease_ms > 0, (lease_ms > 0)::integer, lease_ends
-        FROM alert ORDER BY account COLLATE "C"
-        ON CONFLICT (origin, account, channel) WHERE holds DO NOTHING RETURNING id
+    WITH taken AS (
+        INSERT INTO cooldown AS c (origin, account, channel, version, pending)
+        SELECT DISTINCT ON (origin, account, channel) origin, account, channel, version, id
+        FROM unnest(owed) WITH ORDINALITY WHERE version IS NOT NULL
+        ORDER BY origin, account, channel, ordinality -- or overlapping batches would deadlock
+        ON CONFLICT (origin, account, channel) DO UPDATE
+        -- An alert that has stood since the last miss starts the count again.
+        SET pending = excluded.pending,
+            misses = CASE WHEN c.missed = c.latest THEN c.misses ELSE 0 END
+        WHERE c.pending IS NULL AND c.version = excluded.version
+        RETURNING c.pending, CASE WHEN c.misses > 0 THEN coalesce(c.missed_address, '') END AS missed
     )
-    SELECT place - 1 FROM alert WHERE (id COLLATE "C" IN (SELECT id FROM recorded)) IS TRUE;
+    INSERT INTO queue (delivery, origin, channel, carrier, account, address, level, overrides_level,
+                       escalated_from, event, weight, has_cooldown, has_missed, due_at)
+    SELECT id, origin, channel, channel, account, address, coalesce(level, ''), overrides_level,
+           escalated_from, event, coalesce(weight, 0), version IS NOT NULL,
+           event IS NULL AND ((id, coalesce(address, '')) IN (
+               SELECT pending, missed FROM taken WHERE missed IS NOT NULL)) IS TRUE,
+           due
+    FROM unnest(owed) WHERE version IS NULL OR id IN (SELECT pending FROM taken)
+    RETURNING delivery;
+END $$;
+
+-- The same for a rule. One with `imported_at` is no message, only the memory of one that was sent
+-- by other means, from which the account may already have recovered.
+CREATE FUNCTION record_alerts(alerts jsonb) RETURNS SETOF text LANGUAGE plpgsql :settings AS $$
+DECLARE
+    owed new_delivery[] := ARRAY(SELECT jsonb_populate_recordset(NULL::new_delivery, alerts));
+    imported new_delivery[] := ARRAY(SELECT a FROM unnest(owed) a WHERE imported_at IS NOT NULL);
+    ids text[] := ARRAY(SELECT id FROM unnest(imported));
+BEGIN
+    RETURN QUERY SELECT enqueue(owed, now());
+    IF cardinality(ids) = 0 THEN
+        RETURN;
+    END IF;
+    PERFORM record_deliveries(ids);
+    DELETE FROM queue WHERE delivery = ANY (ids);
+    UPDATE delivery d
+    SET status = 'imported', done_at = moment(i.imported_at), recovered = i.is_rearmed IS TRUE
+    FROM unnest(imported) i WHERE d.id = ANY (ARRAY[i.id]);
+    PERFORM note_told(ids);
+    UPDATE cooldown c SET recovered = true, rearmed = true, voided_at = now()
+    FROM unnest(imported) i
+    WHERE i.is_rearmed AND c.origin = ANY (ARRAY[i.origin]) AND c.account = i.account
+      AND c.channel = i.channel AND c.latest = i.id;
+END $$;
+
+-- For deliveries that have just turned out to be sent: the cooldown runs from each. One may come
+-- late, after its claim lapsed or its provider's report. A newer one that waits may then only cut
+-- in, and its pool judges whether it does.
+CREATE FUNCTION note_told(ids text[]) RETURNS void LANGUAGE plpgsql :settings AS $$
+DECLARE
+    late record;
+BEGIN
+    FOR late IN
+        WITH noted AS (
+            UPDATE cooldown c
+            SET (told, latest, recovered, rearmed, voided_at) = (
+                    SELECT CASE WHEN is_newest
+                                THEN alert || CASE WHEN d.overrides_level IS NOT NULL
+                                                    AND NOT c.rearmed THEN c.told END
+                                ELSE ARRAY(SELECT t FROM unnest(alert || c.told) t
+                                           ORDER BY t.delivery DESC) END,
+                           CASE WHEN is_newest THEN d.id ELSE c.latest END,
+                           c.recovered AND NOT is_newest, c.rearmed AND NOT is_newest,
+                           CASE WHEN NOT is_newest THEN c.voided_at END
+                    FROM (SELECT (d.id, d.done_at, d.level, d.balance)::told_alert,
+                                 d.id IN (c.pending, greatest(c.latest, d.id)) IS TRUE)
+                         n(alert, is_newest)),
+                told_at = greatest(c.told_at, d.done_at), version = c.version + 1,
+                pending = nullif(c.pending, d.id), missed = nullif(c.missed, d.id)
+            FROM delivery d
+            WHERE d.id = ANY (ids) AND NOT is_lost(d.status, d.remote_state)
+              AND c.origin = ANY (ARRAY[d.origin]) AND c.account = ANY (ARRAY[d.account])
+              AND c.channel = d.channel AND (c.told[1]).delivery IS DISTINCT FROM d.id
+            RETURNING c.pending, d.level
+        )
+        SELECT * FROM noted WHERE pending IS NOT NULL
+    LOOP
+        UPDATE queue SET overrides_level = late.level, due_at = least(due_at, now())
+        WHERE delivery = late.pending;
+    END LOOP;
+END $$;
+
+-- For deliveries that have just ended without reaching anybody. One that was refused, lost or left
+-- unanswered is a miss; any other leaves the cooldown as it was before.
+CREATE FUNCTION note_untold(ids text[]) RETURNS void LANGUAGE plpgsql :settings AS $$
+DECLARE
+    d delivery;
+    c cooldown;
+BEGIN
+    FOR d IN
+        SELECT * FROM (SELECT * FROM delivery WHERE id = ANY (ids) OFFSET 0) e
+        WHERE e.has_cooldown AND (e.status <> 'sent' OR e.remote_state = 'failed')
+        ORDER BY e.origin, e.account, e.channel
+    LOOP
+        SELECT * INTO c FROM cooldown
+        WHERE origin = d.origin AND account = d.account AND channel = d.channel FOR UPDATE;
+        CONTINUE WHEN NOT FOUND;
+
+        IF d.status = 'sent' THEN
+            c.told := ARRAY(SELECT t FROM unnest(c.told) t WHERE t.delivery <> d.id);
+            c.voided_at := now();
+        END IF;
+        IF d.status IN ('sent', 'failed', 'unknown') AND d.id IN (c.pending, c.latest) THEN
+            IF d.id = c.pending THEN
+                c.told := CASE WHEN d.overrides_level IS NOT NULL AND NOT c.rearmed THEN c.told END;
+                c.recovered := false;
+                c.rearmed := false;
+            END IF;
+            IF c.misses = 0 OR c.missed_address IS DISTINCT FROM d.address THEN
+                c.misses := 1;
+                c.dead_misses := 0;
+            ELSIF c.missed IS DISTINCT FROM d.id THEN
+                c.misses := least(c.misses + 1, 1000);
+            END IF;
+            c.miss := CASE WHEN d.status = 'unknown' THEN 'unanswered'
+                           WHEN d.is_dead THEN 'dead' ELSE 'refused' END;
+            c.dead_misses := least(c.dead_misses + (c.miss = 'dead')::integer, c.misses);
+            SELECT d.id, d.id, now(), d.level, d.address, false, c.version + 1
+            INTO c.latest, c.missed, c.missed_at, c.missed_level, c.missed_address, c.is_excused,
+                 c.version;
+        END IF;
+
+        UPDATE cooldown
+        SET pending = nullif(pending, d.id), version = c.version, latest = c.latest, told = c.told,
+            voided_at = c.voided_at, recovered = c.recovered, rearmed = c.rearmed,
+            missed = c.missed, missed_at = c.missed_at, missed_level = c.missed_level,
+            missed_address = c.missed_address, miss = c.miss, misses = c.misses,
+            dead_misses = c.dead_misses, is_excused = c.is_excused
+        WHERE origin = d.origin AND account = d.account AND channel = d.channel;
+    END LOOP;
+END $$;
+
+-- The channel is up again, so the misses since `outage_began` were probably its own.
+CREATE FUNCTION excuse_misses(of_channel text, outage_began timestamptz) RETURNS void
+LANGUAGE plpgsql :settings AS $$
+BEGIN
+    UPDATE cooldown SET is_excused = true
+    WHERE channel = of_channel AND missed_at >= outage_began AND NOT is_excused AND miss <> 'dead';
 END $$;

@@ -41,6 +41,6 @@ DECLARE
         (SELECT id FROM skip WHERE origin = ANY (gone_rules) AND ended_at IS NULL LIMIT 1000));
 BEGIN
     DELETE FROM skip WHERE id = ANY (ids);
-    DELETE FROM setback WHERE noted_at < least(horizon, now() - interval '1 d');
+    DELETE FROM pending_escalation WHERE noted_at < least(horizon, now() - interval '1 d');
     RETURN cardinality(ids);
 END $$;

@@ -1,71 +1,93 @@
 -- Alerted accounts that are healthy again.
 
--- Whether a recovery would change a holder. `rearm_ms` is the cooldown of a rule with `rearm`,
--- and else 0.
-CREATE FUNCTION awaits_recovery(status text, done_at timestamptz, recovered boolean,
-                                rearmed boolean, rearm_ms bigint)
-RETURNS boolean LANGUAGE sql STABLE AS $$
-    SELECT CASE WHEN done_at IS NULL THEN status = 'deferred'
-                WHEN NOT recovered THEN true
-                ELSE NOT rearmed AND ms(now()) - ms(done_at) < rearm_ms END
+-- Whether a recovery would change a cooldown. `rearm_since` is NULL for a rule without `rearm`.
+CREATE FUNCTION awaits_recovery(c cooldown, rearm_since timestamptz) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT c.latest IS NOT NULL
+           AND (NOT c.recovered OR NOT c.rearmed AND greatest(c.told_at, c.missed_at) > rearm_since)
 $$;
 
-CREATE FUNCTION rearm_window(of_origin text, with_rearm boolean)
-RETURNS bigint LANGUAGE plpgsql :settings AS $$
+CREATE FUNCTION is_deferred(of_id text) RETURNS boolean LANGUAGE plpgsql STABLE :settings AS $$
 BEGIN
-    RETURN coalesce((SELECT cooldown_ms FROM origin WHERE name = of_origin AND with_rearm), 0);
+    RETURN EXISTS (SELECT FROM queue WHERE delivery = of_id AND status = 'deferred');
 END $$;
 
--- The next page of those holders. With `only_recent`, it leaves out those whose cooldown ended over
--- a week ago.
-CREATE FUNCTION unrecovered(of_origin text, after_account text, after_channel text,
-                            with_rearm boolean, only_recent boolean)
-RETURNS TABLE (account text, channel text) LANGUAGE plpgsql :settings AS $$
+-- When the oldest of a rule's cooldowns that still run began.
+CREATE FUNCTION cooling_since(of_origin text) RETURNS timestamptz
+LANGUAGE plpgsql STABLE :settings AS $$
+BEGIN
+    RETURN (SELECT now() - span(least(cooldown_ms, ms(now()))) FROM origin WHERE name = of_origin);
+END $$;
+
+-- The next page of the accounts that have such a cooldown, or a deferred alert. With `only_recent`,
+-- it leaves out those whose cooldown ended over a week ago.
+CREATE FUNCTION unrecovered(of_origin text, after_account text, with_rearm boolean,
+                            only_recent boolean)
+RETURNS SETOF text LANGUAGE plpgsql :settings AS $$
 DECLARE
-    since timestamptz := (SELECT now() - span(least(cooldown_ms, ms(now()))) - interval '7 d'
-                          FROM origin WHERE name = of_origin AND only_recent);
-    rearm_ms bigint := rearm_window(of_origin, with_rearm);
+    since timestamptz := CASE WHEN only_recent THEN cooling_since(of_origin) - interval '7 d' END;
+    rearm_since timestamptz := CASE WHEN with_rearm THEN cooling_since(of_origin) END;
 BEGIN
     RETURN QUERY
-    SELECT d.account, d.channel FROM delivery d
-    WHERE d.holds AND d.origin = of_origin AND d.account >= after_account
-      AND (d.account > after_account OR d.channel > after_channel) IS TRUE
-      AND awaits_recovery(d.status, d.done_at, d.recovered, d.rearmed, rearm_ms)
-      AND (d.done_at < since) IS NOT TRUE
-    ORDER BY d.account, d.channel LIMIT 10000;
+    SELECT DISTINCT c.account FROM cooldown c
+    WHERE c.origin = of_origin AND c.account > after_account
+      AND CASE WHEN c.pending IS NOT NULL THEN is_deferred(c.pending)
+               ELSE awaits_recovery(c, rearm_since)
+                    AND (greatest(c.told_at, c.missed_at) < since) IS NOT TRUE END
+    ORDER BY c.account LIMIT 10000;
 END $$;
 
--- Those of some accounts.
+-- Those cooldowns of some accounts.
 CREATE FUNCTION recoverable(of_origin text, accounts text[], with_rearm boolean)
-RETURNS TABLE (id text, account text, recovered boolean, balance text)
+RETURNS TABLE (account text, channel text, version integer, recovered boolean, balance text)
 LANGUAGE plpgsql :settings AS $$
 DECLARE
-    rearm_ms bigint := rearm_window(of_origin, with_rearm);
+    rearm_since timestamptz := CASE WHEN with_rearm THEN cooling_since(of_origin) END;
 BEGIN
     RETURN QUERY
-    SELECT d.id, d.account, d.recovered, d.balance FROM unnest(accounts) p(account), LATERAL (
-        SELECT * FROM delivery h
-        WHERE h.holds AND h.origin = of_origin AND h.account = p.account OFFSET 0) d
-    WHERE awaits_recovery(d.status, d.done_at, d.recovered, d.rearmed, rearm_ms);
+    SELECT r.* FROM unnest(accounts) p(account), LATERAL (
+        SELECT c.account, c.channel, c.version, c.recovered AND c.pending IS NULL,
+               CASE WHEN c.pending IS NULL THEN coalesce(
+                   (SELECT d.balance FROM delivery d WHERE d.id = c.missed AND d.id = c.latest),
+                   (c.told[1]).balance) END
+        FROM cooldown c
+        WHERE c.origin = of_origin AND c.account = p.account
+          AND CASE WHEN c.pending IS NOT NULL THEN is_deferred(c.pending)
+                   ELSE awaits_recovery(c, rearm_since) END
+        OFFSET 0) r;
 END $$;
 
--- Marks holders whose account was seen healthy, and raises one event an account. Deferred ones
--- come due, so that their pool cancels them.
-CREATE FUNCTION recover(ids text[], rearms boolean[], events bytea[])
-RETURNS void LANGUAGE plpgsql :settings AS $$
-BEGIN
-    PERFORM FROM delivery WHERE id = ANY (ids) ORDER BY id FOR UPDATE;
-    PERFORM raise_event(body) FROM (
-        SELECT DISTINCT ON (d.account) r.body FROM unnest(ids, events) r(id, body)
-        JOIN delivery d ON d.id = ANY (ARRAY[r.id])
-        WHERE d.done_at IS NOT NULL AND NOT is_lost(d.status, d.remote_state)
-          AND NOT d.recovered) first;
+CREATE TYPE recovery AS (origin text COLLATE "C", account text COLLATE "C",
+                         channel text COLLATE "C", version integer, rearms boolean, event bytea);
 
-    UPDATE delivery d
-    SET recovered = true, recovery_ms = coalesce(d.recovery_ms, ms(now()) - ms(d.done_at)),
-        rearmed = d.rearmed OR r.rearms
-    FROM unnest(ids, rearms) r(id, rearms)
-    WHERE d.id = ANY (ARRAY[r.id]) AND d.done_at IS NOT NULL;
-    UPDATE delivery SET next_at = now()
-    WHERE id = ANY (ids) AND status = 'deferred' AND NOT claimed;
+-- Marks the cooldowns of accounts that were seen healthy, and raises one event for each account
+-- that may have been told. Deferred alerts come due, so that their pool cancels them.
+CREATE FUNCTION recover(recoveries jsonb) RETURNS void LANGUAGE plpgsql :settings AS $$
+BEGIN
+    WITH seen AS (
+        SELECT r.*, c.pending, c.latest, c.recovered,
+               c.missed IS DISTINCT FROM c.latest OR c.miss = 'unanswered'
+               OR cardinality(c.told) > 0 AS was_told
+        FROM jsonb_populate_recordset(NULL::recovery, recoveries) r, LATERAL (
+            SELECT * FROM cooldown x
+            WHERE x.origin = r.origin AND x.account = r.account AND x.channel = r.channel
+              AND x.version = r.version
+            FOR UPDATE) c
+    ), marked AS (
+        UPDATE cooldown c
+        SET recovered = true, rearmed = c.rearmed OR s.rearms IS TRUE,
+            voided_at = CASE WHEN s.rearms THEN now() ELSE c.voided_at END
+        FROM seen s
+        WHERE s.pending IS NULL AND c.origin = ANY (ARRAY[s.origin]) AND c.account = s.account
+          AND c.channel = s.channel
+    ), timed AS (
+        UPDATE delivery d SET recovered = true, recovery_ms = ms(now()) - ms(d.done_at)
+        FROM seen s WHERE s.pending IS NULL AND NOT s.recovered AND d.id = ANY (ARRAY[s.latest])
+    ), woken AS (
+        UPDATE queue q SET due_at = now() FROM seen s
+        WHERE q.delivery = ANY (ARRAY[s.pending]) AND q.status = 'deferred' AND q.fence IS NULL
+    )
+    INSERT INTO event (key, body, routed)
+    SELECT DISTINCT ON (account) 'own:' || gen_random_uuid(), event, false
+    FROM seen WHERE pending IS NULL AND was_told AND NOT recovered AND event IS NOT NULL;
 END $$;

@@ -1,14 +1,47 @@
 -- A delivery's way to a worker: claim, permit, start.
---
--- A delivery is due at coalesce(next_at, rest_at), which is spelt out so that it matches the index.
 
-CREATE FUNCTION is_leased(d delivery) RETURNS boolean LANGUAGE sql STABLE
-    AS $$ SELECT d.claimed AND d.leased_until > now() $$;
+-- Gives their rows in `delivery` to those that are only in the queue so far.
+CREATE FUNCTION record_deliveries(ids text[]) RETURNS void LANGUAGE plpgsql :settings AS $$
+BEGIN
+    WITH marked AS (
+        UPDATE queue SET is_recorded = true WHERE delivery = ANY (ids) AND NOT is_recorded
+        RETURNING *
+    )
+    INSERT INTO delivery (id, origin, channel, account, event, address, level, overrides_level,
+                          escalated_from, has_cooldown, created_at, lapses)
+    SELECT delivery, origin, channel, account, event, address, level, overrides_level,
+           escalated_from, has_cooldown, created_at, lapses
+    FROM marked;
+END $$;
+
+CREATE FUNCTION is_leased(q queue) RETURNS boolean LANGUAGE sql STABLE
+AS $$ SELECT (q.leased_until > now()) IS TRUE $$;
 
 -- A fallback borrows only what was never in doubt, since a resend must go the same way.
-CREATE FUNCTION may_claim(d delivery, by_carrier text) RETURNS boolean LANGUAGE sql STABLE AS $$
-    SELECT NOT is_leased(d) AND (d.queue = by_carrier OR d.unknowns = 0 AND NOT d.started)
+CREATE FUNCTION may_claim(q queue, by_carrier text) RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT q.is_next AND NOT is_leased(q)
+           AND (q.carrier = by_carrier OR q.unknowns = 0 AND NOT q.started)
 $$;
+
+-- What a daemon must know of a list's other addresses. `ended` has the statuses of those that wait
+-- no longer.
+CREATE TYPE list_state AS (addresses text, is_sent boolean, is_superseded boolean, waiting bigint,
+                           untried bigint, ended text);
+
+CREATE FUNCTION rest_of_list(q queue, OUT rest list_state) LANGUAGE plpgsql STABLE :settings AS $$
+BEGIN
+    SELECT string_agg(r.address, ','), count(w.place) - 1,
+           count(*) FILTER (WHERE w.status = 'queued' AND w.place <> q.place
+                              AND NOT is_muted(q.channel, w.address, NULL)),
+           string_agg(DISTINCT r.status, ',') FILTER (WHERE w.place IS NULL)
+    INTO rest.addresses, rest.waiting, rest.untried, rest.ended
+    FROM recipient r LEFT JOIN queue w ON w.delivery = q.delivery AND w.address = r.address
+    WHERE r.delivery = q.delivery;
+    rest.is_sent := (SELECT status = 'sent' FROM delivery WHERE id = q.delivery);
+    rest.is_superseded := (
+        SELECT coalesce(pending, latest) <> q.delivery FROM cooldown
+        WHERE origin = q.origin AND account = q.account AND channel = q.channel AND q.has_cooldown);
+END $$;
 
 -- Leases due deliveries of one origin, from each pair of `queues` and `tiers` in turn; or else the
 -- one `only_id`. First tries that came due before `since_ms` are passed over. A probe is the
@@ -16,22 +49,27 @@ $$;
 CREATE FUNCTION claim(by_carrier text, of_origin text, queues text[], tiers integer[],
                       since_ms bigint, wanted integer, first_tries integer, retries integer,
                       bytes bigint, is_probe boolean, lease_ms bigint, only_id text)
-RETURNS TABLE (id text, fence integer, origin text, channel text, account text, cuts_into text,
-               escalated_from text, created_at bigint, due_at bigint, tier smallint,
-               attempts integer, unknowns integer, refusals integer, lapses integer,
-               retrying_ms bigint, failed_at bigint, started boolean, muted boolean,
-               is_sent boolean, is_superseded boolean, has_recipients boolean,
-               has_address_mutes boolean, accepted_at bigint, body bytea, is_own boolean)
+RETURNS TABLE (id text, place smallint, fence bigint, origin text, channel text, account text,
+               address text, overrides_level text, escalated_from text, created_at bigint,
+               due_at bigint, tier smallint, attempts integer, unknowns smallint,
+               refusals smallint, has_missed boolean, lapses smallint, retrying_ms bigint,
+               failed_at bigint, started boolean, is_reported boolean, is_muted boolean,
+               has_mutes boolean, accepted_at bigint, body bytea, is_own boolean,
+               list text, is_sent boolean, is_superseded boolean, others_waiting bigint,
+               others_untried bigint, others_ended text)
 LANGUAGE plpgsql :settings AS $$
 DECLARE
+    any_mutes boolean := EXISTS (SELECT FROM mute);
+    last_accepted bigint := (SELECT ms(c.accepted_at) FROM channel c WHERE c.name = by_carrier);
+    lease_ends timestamptz := clock_timestamp() + span(lease_ms);
     locked tid[] := '{}';
     more tid[];
     weight bigint;
     room integer;
 BEGIN
     IF only_id IS NOT NULL THEN
-        locked := ARRAY(SELECT d.ctid FROM delivery d WHERE d.id = only_id AND d.done_at IS NULL
-                        AND NOT d.claimed FOR UPDATE);
+        locked := ARRAY(SELECT q.ctid FROM queue q
+                        WHERE q.delivery = only_id AND q.is_next AND q.fence IS NULL FOR UPDATE);
     END IF;
     FOR i IN 1 .. cardinality(queues) LOOP
         room := least(wanted - cardinality(locked),
@@ -39,23 +77,20 @@ BEGIN
         CONTINUE WHEN room <= 0 OR bytes <= 0;
         IF is_probe AND tiers[i] = 0 THEN
             more := ARRAY(
-                SELECT d.ctid FROM delivery d
-                WHERE d.queue = queues[i] AND d.origin = of_origin AND d.tier = 0
-                  AND coalesce(d.next_at, d.rest_at) <= now() AND may_claim(d, by_carrier)
-                ORDER BY coalesce(d.next_at, d.rest_at) DESC, d.id DESC LIMIT room
-                FOR UPDATE SKIP LOCKED);
+                SELECT q.ctid FROM queue q
+                WHERE q.carrier = queues[i] AND q.origin = of_origin AND q.tier = 0
+                  AND q.due_at <= now() AND may_claim(q, by_carrier)
+                ORDER BY q.due_at DESC, q.delivery DESC LIMIT room FOR UPDATE SKIP LOCKED);
         ELSE
             SELECT coalesce(array_agg(w.ctid), '{}'), coalesce(sum(w.weight), 0) INTO more, weight
             FROM (
                 SELECT due.*, sum(due.weight) OVER (ROWS UNBOUNDED PRECEDING) AS total FROM (
-                    SELECT d.ctid, d.weight FROM delivery d
-                    WHERE d.queue = queues[i] AND d.origin = of_origin AND d.tier = tiers[i]
-                      AND coalesce(d.next_at, d.rest_at)
-                          BETWEEN moment(CASE WHEN tiers[i] = 0 THEN since_ms ELSE 0 END - 1)
-                              AND now()
-                      AND may_claim(d, by_carrier)
-                    ORDER BY coalesce(d.next_at, d.rest_at), d.id LIMIT room
-                    FOR UPDATE SKIP LOCKED) due) w
+                    SELECT q.ctid, q.weight FROM queue q
+                    WHERE q.carrier = queues[i] AND q.origin = of_origin AND q.tier = tiers[i]
+                      AND q.due_at BETWEEN moment(CASE WHEN tiers[i] = 0 THEN since_ms ELSE 0 END - 1)
+                                       AND now()
+                      AND may_claim(q, by_carrier)
+                    ORDER BY q.due_at, q.delivery LIMIT room FOR UPDATE SKIP LOCKED) due) w
             WHERE w.total - w.weight < bytes;
             bytes := bytes - weight;
         END IF;
@@ -68,20 +103,25 @@ BEGIN
     END LOOP;
 
     RETURN QUERY
-    UPDATE delivery d
-    SET claimed = true, fence = d.fence + 1, lapses = d.lapses + d.claimed::integer,
-        leased_until = clock_timestamp() + span(lease_ms)
-    WHERE d.ctid = ANY (locked)
-    RETURNING d.id, d.fence, d.origin, d.channel, d.account, d.cuts_into, d.escalated_from,
-              ms(d.created_at), ms(coalesce(d.next_at, d.rest_at)), d.tier, d.attempts,
-              d.unknowns, d.refusals, d.lapses, d.retrying_ms, ms(d.failed_at), d.started,
-              (SELECT true FROM mute m WHERE m.account = d.account AND m.channel = d.channel
-               AND in_force(m.until)),
-              d.status = 'sent', d.cools AND NOT d.holds,
-              d.fence > 1 AND EXISTS (SELECT FROM recipient r WHERE r.delivery = d.id OFFSET 0),
-              EXISTS (SELECT FROM address_mute),
-              (SELECT ms(c.accepted_at) FROM channel c WHERE c.name = by_carrier),
-              (SELECT e.body FROM event e WHERE e.key = d.event), d.event LIKE 'own:%';
+    WITH claimed AS (
+        UPDATE queue q
+        SET fence = txid_current(), leased_until = lease_ends,
+            lapses = least(q.lapses + (q.fence IS NOT NULL)::integer, 32000)
+        WHERE q.ctid = ANY (locked)
+        RETURNING q.*, CASE WHEN q.place > 0 THEN rest_of_list(q) END AS rest
+    )
+    SELECT q.delivery, q.place, q.fence, q.origin, q.channel, q.account, q.address,
+           q.overrides_level, q.escalated_from, ms(q.created_at), ms(q.due_at), q.tier, q.attempts,
+           q.unknowns, q.refusals, q.has_missed, q.lapses, q.retrying_ms, ms(q.failed_at),
+           q.started, q.status = 'sent',
+           any_mutes AND EXISTS (
+               SELECT FROM mute m WHERE m.channel = q.channel AND m.key = mute_key(NULL, q.account)
+                                    AND in_force(m.until) OFFSET 0),
+           any_mutes, last_accepted,
+           CASE WHEN q.event IS NOT NULL THEN (SELECT e.body FROM event e WHERE e.key = q.event) END,
+           q.event LIKE 'own:%', (q.rest).addresses, (q.rest).is_sent, (q.rest).is_superseded,
+           (q.rest).waiting, (q.rest).untried, (q.rest).ended
+    FROM claimed q;
 END $$;
 
 -- For each tier that has work: how long until claim() finds it. beat() tells of lapsed claims.
@@ -91,9 +131,9 @@ BEGIN
     RETURN QUERY
     SELECT q.tier, ms(min(first.due_at)) + 1 - ms(clock_timestamp())
     FROM unnest(queues, tiers) q(name, tier), LATERAL (
-        SELECT coalesce(d.next_at, d.rest_at) AS due_at FROM delivery d
-        WHERE d.queue = q.name AND d.origin = of_origin AND d.tier = q.tier
-          AND coalesce(d.next_at, d.rest_at) IS NOT NULL AND may_claim(d, by_carrier)
+        SELECT w.due_at FROM queue w
+        WHERE w.carrier = q.name AND w.origin = of_origin AND w.tier = q.tier
+          AND may_claim(w, by_carrier)
         ORDER BY 1 LIMIT 1) first
     GROUP BY q.tier;
 END $$;
@@ -129,22 +169,28 @@ BEGIN
 END $$;
 
 -- Once this is committed, a lapsed claim counts as an unknown outcome.
-CREATE FUNCTION start(of_id text, of_fence integer, by_carrier text)
-RETURNS boolean LANGUAGE plpgsql :settings AS $$
+CREATE FUNCTION start(of_id text, of_fence bigint, by_carrier text) RETURNS boolean
+LANGUAGE plpgsql :settings AS $$
 BEGIN
-    UPDATE delivery SET started = true, queue = by_carrier
-    WHERE id = of_id AND fence = of_fence AND claimed AND (done_at IS NULL OR rest_at IS NOT NULL);
+    UPDATE queue SET started = true, carrier = by_carrier
+    WHERE delivery = of_id AND fence = of_fence AND status <> 'sent';
     RETURN FOUND;
 END $$;
 
 -- Whether the last delivery that ended at this address, for this account and channel, was lost.
 CREATE FUNCTION failed_before(of_account text, of_channel text, at_address text) RETURNS boolean
 LANGUAGE plpgsql :settings AS $$
-DECLARE
-    ids text[] := deliveries_of(of_account);
 BEGIN
-    RETURN (SELECT status <> 'sent' FROM (SELECT * FROM delivery WHERE id = ANY (ids) OFFSET 0) d
+    RETURN (SELECT status <> 'sent'
+            FROM (SELECT * FROM delivery WHERE account = of_account AND of_account <> '' OFFSET 0) d
             WHERE channel = of_channel AND address = at_address
               AND status IN ('sent', 'failed', 'expired')
             ORDER BY done_at DESC LIMIT 1);
+END $$;
+
+-- Brings these deliveries' next try forward to now.
+CREATE FUNCTION make_due(ids text[]) RETURNS boolean LANGUAGE plpgsql :settings AS $$
+BEGIN
+    UPDATE queue SET due_at = least(due_at, now()) WHERE delivery = ANY (ids) AND fence IS NULL;
+    RETURN FOUND;
 END $$;

@@ -1,47 +1,174 @@
 -- Records how attempts went.
 
--- Deliveries that ended unsent use up no cooldown: it returns to whoever had it before.
-CREATE FUNCTION give_back(ids text[]) RETURNS void LANGUAGE plpgsql :settings AS $$
+-- How a claim on one address has ended. NULL leaves what the ledger has.
+CREATE TYPE settlement AS (
+    index integer, id text COLLATE "C", place smallint, fence bigint,
+    -- The address. Without a status, it goes back to its old place in the queue.
+    status text, is_final boolean, wait_ms bigint, tier smallint, address text,
+    attempts integer, unknowns smallint, refusals smallint, retrying_ms bigint,
+    awaits_witness boolean,
+    new_list text, -- for spread()
+    -- The attempt, if one was made so many milliseconds ago.
+    age_ms bigint, is_in_doubt boolean, is_dead boolean, reply bytea, reference bytea,
+    level text, balance text, threshold text, segments smallint,
+    subject bytea, text bytea, html bytea,
+    refund_day integer, -- gives back a permit of that day
+    -- The delivery as a whole. Its status is NULL once it has been sent.
+    delivery_status text, is_last boolean, event bytea);
+
+-- What only some settlements need.
+CREATE FUNCTION follow_up(by_carrier text, taken settlement[]) RETURNS void
+LANGUAGE plpgsql :settings AS $$
 DECLARE
-    before text[];
+    s settlement;
+    ended text[] := ARRAY(SELECT id FROM unnest(taken) WHERE is_last AND delivery_status <> 'sent');
 BEGIN
-    WITH freed AS (
-        UPDATE delivery SET holds = false WHERE id = ANY (ids) AND holds IS NOT FALSE
-        RETURNING displaced
+    WITH kept AS (
+        INSERT INTO attempt (delivery, number, place, at, address, carrier, status, reply)
+        SELECT id, attempts, place, now() - span(age_ms), address, by_carrier, status, reply
+        FROM unnest(taken) WHERE age_ms IS NOT NULL AND status <> 'sent'
+        ON CONFLICT DO NOTHING RETURNING delivery, number
     )
-    SELECT array_agg(displaced) INTO before FROM freed;
-    UPDATE delivery SET holds = true WHERE id = ANY (before);
+    DELETE FROM attempt a USING kept k
+    WHERE k.number > 20 AND a.delivery = ANY (ARRAY[k.delivery]) AND a.number <= k.number - 20;
+
+    INSERT INTO message_text (delivery, subject, text, html)
+    SELECT id, subject, text, html FROM unnest(taken) WHERE text IS NOT NULL
+    ON CONFLICT (delivery) DO UPDATE
+    SET subject = excluded.subject, text = excluded.text, html = excluded.html;
+
+    FOR s IN SELECT * FROM unnest(taken) WHERE place > 0 OR new_list IS NOT NULL LOOP
+        UPDATE recipient
+        SET status = s.status, attempts = s.attempts, reply = coalesce(s.reply, reply),
+            reference = coalesce(s.reference, reference)
+        WHERE delivery = s.id AND address = s.address AND s.status IS NOT NULL
+          AND (status <> 'sent' OR s.status = 'sent');
+        PERFORM spread(s.id, s.new_list) FROM queue WHERE delivery = s.id AND s.new_list IS NOT NULL
+        LIMIT 1;
+        PERFORM end_addresses(s.id, 'cancelled') WHERE s.is_last;
+        PERFORM pass_turn(s.id);
+    END LOOP;
+
+    PERFORM note_untold(ended);
+    PERFORM note_pending_escalations(ARRAY(
+        SELECT id FROM unnest(taken)
+        WHERE is_last AND delivery_status IN ('failed', 'expired', 'unknown')));
+    UPDATE channel c
+    SET used_today = used_today - (SELECT count(*) FROM unnest(taken) WHERE refund_day = c.day)
+    WHERE name = by_carrier AND EXISTS (SELECT FROM unnest(taken) WHERE refund_day IS NOT NULL);
 END $$;
 
--- A delivery turns out to have been sent, after its claim lapsed and it gave its cooldown back.
--- It takes that again, unless a newer one holds it. If that one still waits, it may now only cut
--- in, and its pool judges whether it does.
-CREATE FUNCTION take_back(of_id text) RETURNS void LANGUAGE plpgsql :settings AS $$
+-- Applies the settlements whose claims still stand, and returns their indexes. A delivery that is
+-- sent already, to another address or by a provider's report, stays so.
+CREATE FUNCTION end_claims(by_carrier text, confirm_ms bigint, price numeric, todo settlement[])
+RETURNS integer[] LANGUAGE plpgsql :settings AS $$
 DECLARE
-    late delivery;
-    holder delivery;
+    confirm timestamptz := now() + span(nullif(confirm_ms, 0));
+    waiting text[] := ARRAY(SELECT id FROM unnest(todo) WHERE NOT is_final AND status IS NOT NULL);
+    indexes integer[];
+    sent text[];
+    unusual settlement[];
 BEGIN
-    SELECT * INTO late FROM delivery WHERE id = of_id;
-    SELECT * INTO holder FROM delivery
-    WHERE holds AND origin = late.origin AND account = late.account AND channel = late.channel
-    FOR UPDATE;
-    IF NOT FOUND OR holder.id < late.id AND holder.done_at IS NOT NULL THEN
-        UPDATE delivery SET holds = false WHERE id = holder.id;
-        UPDATE delivery SET holds = true WHERE id = late.id;
-    ELSIF holder.done_at IS NULL THEN
-        UPDATE delivery SET displaced = late.id, cuts_into = late.level, next_at = now()
-        WHERE id = holder.id;
+    PERFORM record_deliveries(waiting) WHERE cardinality(waiting) > 0;
+    WITH ended AS (
+        DELETE FROM queue q USING unnest(todo) s
+        WHERE q.delivery = ANY (ARRAY[s.id]) AND q.place = s.place AND q.fence = s.fence
+          AND (s.is_final OR q.status = 'sent')
+        RETURNING q, s
+    ), kept AS (
+        UPDATE queue q
+        SET fence = NULL, leased_until = NULL, started = false,
+            status = coalesce(s.status, q.status), tier = coalesce(s.tier, q.tier),
+            due_at = coalesce(now() + span(s.wait_ms), q.due_at),
+            address = coalesce(s.address, q.address),
+            carrier = CASE WHEN s.is_in_doubt THEN by_carrier
+                           WHEN q.unknowns > 0 THEN q.carrier ELSE q.channel END,
+            attempts = s.attempts, unknowns = coalesce(s.unknowns, 0),
+            refusals = coalesce(s.refusals, 0), retrying_ms = coalesce(s.retrying_ms, 0),
+            failed_at = coalesce(q.failed_at, now() - span(s.age_ms)),
+            awaits_witness = CASE WHEN s.awaits_witness THEN by_carrier END
+        FROM unnest(todo) s
+        WHERE q.delivery = ANY (ARRAY[s.id]) AND q.place = s.place AND q.fence = s.fence
+          AND NOT s.is_final AND q.status <> 'sent'
+        RETURNING q, s
+    ), taken AS (
+        SELECT q, s, clock_timestamp() - span((s).age_ms) AS attempted_at,
+               CASE WHEN (s).status = 'sent' THEN price * greatest((s).segments, 1) END AS cost,
+               CASE WHEN (s).status = 'sent' OR (s).is_in_doubt THEN confirm END AS confirm_at
+        FROM (TABLE ended UNION ALL TABLE kept) t
+    ), inserted AS (
+        -- Most deliveries end with their first attempt, and are written only here.
+        INSERT INTO delivery (id, origin, channel, account, event, overrides_level, escalated_from,
+                              has_cooldown, created_at, lapses, address, level, status, attempts,
+                              unknowns, is_dead, reply, reference, balance, threshold, segments,
+                              carrier, attempted_at, done_at, cost, confirm_at)
+        SELECT (q).delivery, (q).origin, (q).channel, (q).account, (q).event, (q).overrides_level,
+               (q).escalated_from, (q).has_cooldown, (q).created_at, (q).lapses,
+               coalesce((s).address, (q).address), coalesce((s).level, (q).level),
+               (s).delivery_status, (s).attempts, coalesce((s).unknowns, 0), (s).is_dead,
+               (s).reply, (s).reference, (s).balance, (s).threshold, (s).segments,
+               CASE WHEN attempted_at IS NOT NULL THEN by_carrier END, attempted_at,
+               coalesce(attempted_at, now()), cost, confirm_at
+        FROM taken WHERE NOT (q).is_recorded AND (s).is_final
+    ), updated AS (
+        UPDATE delivery d
+        SET status = CASE WHEN d.status = 'sent' THEN d.status
+                          ELSE coalesce((s).delivery_status, d.status) END,
+            done_at = CASE WHEN d.status = 'sent' THEN d.done_at
+                           WHEN (s).is_last OR (s).status = 'sent'
+                           THEN coalesce(t.attempted_at, now()) END,
+            attempts = greatest(d.attempts, (s).attempts), lapses = (q).lapses,
+            unknowns = d.unknowns + ((s).is_in_doubt IS TRUE)::integer,
+            is_dead = least(d.is_dead, (s).is_dead),
+            overrides_level = (q).overrides_level, escalated_from = (q).escalated_from,
+            address = coalesce(CASE WHEN (s).place = 0 THEN (s).address END, d.address),
+            attempted_at = coalesce(t.attempted_at, d.attempted_at),
+            carrier = CASE WHEN t.attempted_at IS NULL THEN d.carrier ELSE by_carrier END,
+            cost = coalesce(d.cost + t.cost, t.cost, d.cost),
+            confirm_at = coalesce(t.confirm_at, d.confirm_at),
+            -- A list keeps what was said to its first success.
+            (level, reply, reference, balance, threshold, segments) = (
+                SELECT coalesce(n.level, d.level), coalesce(n.reply, d.reply),
+                       coalesce(n.reference, d.reference), coalesce(n.balance, d.balance),
+                       coalesce(n.threshold, d.threshold), coalesce(n.segments, d.segments)
+                FROM (SELECT (CASE WHEN (s).delivery_status IS NOT NULL THEN s END).*) n)
+        FROM taken t
+        WHERE (q).is_recorded AND (s).status IS NOT NULL AND d.id = ANY (ARRAY[(s).id])
+    ), raised AS (
+        INSERT INTO event (key, body, routed)
+        SELECT 'own:' || gen_random_uuid(), (s).event, false FROM taken
+        WHERE (s).event IS NOT NULL AND ((q).status <> 'sent' OR (s).status = 'sent')
+    )
+    SELECT coalesce(array_agg((s).index), '{}'),
+           array_agg((s).id) FILTER (WHERE (s).delivery_status = 'sent' AND (q).has_cooldown),
+           array_agg(s) FILTER (WHERE (s).status IS DISTINCT FROM 'sent' OR (s).place > 0
+                                   OR (s).text IS NOT NULL)
+    INTO indexes, sent, unusual FROM taken;
+
+    IF sent IS NOT NULL THEN
+        PERFORM note_told(sent);
     END IF;
+    IF unusual IS NOT NULL THEN
+        PERFORM follow_up(by_carrier, unusual);
+    END IF;
+    RETURN indexes;
 END $$;
 
--- Brings these deliveries' next try forward to now.
-CREATE FUNCTION make_due(ids text[]) RETURNS boolean LANGUAGE plpgsql :settings AS $$
+-- A message was accepted after its claim had lapsed. That counts all the same, so the claim is
+-- given back for long enough to be settled. False if the address is known as sent already.
+CREATE FUNCTION reclaim(s settlement) RETURNS boolean LANGUAGE plpgsql :settings AS $$
 BEGIN
-    UPDATE delivery
-    SET next_at = CASE WHEN next_at IS NOT NULL THEN least(next_at, now()) END,
-        rest_at = CASE WHEN rest_at IS NOT NULL THEN least(rest_at, now()) END,
-        awaits_evidence = false
-    WHERE id = ANY (ids);
+    UPDATE queue SET fence = s.fence WHERE delivery = s.id AND place = s.place;
+    IF FOUND THEN
+        RETURN true;
+    END IF;
+    INSERT INTO queue (delivery, place, fence, is_recorded, origin, channel, carrier, account,
+                       overrides_level, escalated_from, has_cooldown, lapses)
+    SELECT id, s.place, s.fence, true, origin, channel, channel, account, overrides_level,
+           escalated_from, has_cooldown, lapses
+    FROM delivery d
+    WHERE id = s.id AND coalesce((SELECT status FROM recipient
+                                  WHERE delivery = s.id AND address = s.address), d.status) <> 'sent';
     RETURN FOUND;
 END $$;
 
@@ -50,139 +177,62 @@ CREATE FUNCTION note_health(by_carrier text, accepted_ms bigint, is_down boolean
                             health_event bytea)
 RETURNS boolean LANGUAGE plpgsql :settings AS $$
 DECLARE
-    woken text[];
+    last_accepted timestamptz;
 BEGIN
-    -- Those that were refused in unclear words can now be judged.
-    IF NOT is_down AND accepted_ms > 0 THEN
-        UPDATE channel SET accepted_at = greatest(accepted_at, moment(accepted_ms))
-        WHERE name = (SELECT name FROM channel WHERE name = by_carrier FOR UPDATE SKIP LOCKED);
-        woken := ARRAY(SELECT id FROM delivery WHERE awaits_evidence AND carrier = by_carrier
-                       AND failed_at < moment(accepted_ms) AND NOT claimed
-                       LIMIT 10000 FOR UPDATE SKIP LOCKED);
-    END IF;
-
     -- Of several daemons that see a channel go down or come back, the first tells of it.
     UPDATE channel SET down_since = CASE WHEN is_down THEN now() END, down_reason = reason
-    WHERE name = by_carrier AND (down_since IS NOT NULL) <> is_down;
+    WHERE name = by_carrier AND (down_since IS NOT NULL) <> is_down
+    RETURNING coalesce(accepted_at, '-infinity') INTO last_accepted;
     IF FOUND THEN
         PERFORM raise_event(health_event);
+        PERFORM excuse_misses(by_carrier, last_accepted) WHERE NOT is_down;
+    END IF;
+
+    IF NOT is_down THEN
+        UPDATE channel SET accepted_at = greatest(accepted_at, moment(accepted_ms))
+        WHERE accepted_ms > 0
+          AND name = (SELECT name FROM channel WHERE name = by_carrier FOR UPDATE SKIP LOCKED);
+        -- Those that were refused in unclear words can now be judged.
+        UPDATE queue SET due_at = least(due_at, now()), awaits_witness = NULL
+        WHERE ctid = ANY (ARRAY(SELECT ctid FROM queue
+                                WHERE awaits_witness = by_carrier AND fence IS NULL
+                                  AND failed_at < moment(accepted_ms)
+                                LIMIT 10000 FOR UPDATE SKIP LOCKED));
+        RETURN FOUND;
     END IF;
     -- What failed before the verdict need not sit out its wait: the fallback or a probe takes it.
-    IF is_down THEN
-        woken := ARRAY(
-            SELECT id FROM delivery
-            WHERE queue = by_carrier AND origin = ANY (ARRAY(SELECT name FROM origin)) AND tier = 1
-              AND coalesce(next_at, rest_at) > now() AND status <> 'deferred' AND NOT claimed
-            FOR UPDATE SKIP LOCKED);
-    END IF;
-    RETURN CASE WHEN cardinality(woken) > 0 THEN make_due(woken) ELSE false END;
+    RETURN make_due(ARRAY(
+        SELECT delivery FROM queue
+        WHERE carrier = by_carrier AND origin = ANY (ARRAY(SELECT name FROM origin)) AND tier = 1
+          AND due_at > now() AND status <> 'deferred' AND fence IS NULL
+        FOR UPDATE SKIP LOCKED));
 END $$;
 
--- Ends claims. For each delivery:
---   a NULL status only hands it back, at its old place in the queue;
---   a NULL wait makes it final, and `sent` with a wait has more addresses to try;
---   a NULL age says that no attempt was made.
--- One that is sent already, by another address or by a provider's report, stays so. A claim that
--- has lapsed counts for nothing, unless it was sent. Safe to repeat.
+-- Ends claims, and takes note_health()'s arguments unless `is_down` is NULL. Safe to repeat.
 --
--- Returns the index and the lapses of each delivery that it left alone: more lapses than at the
+-- Returns the index and the lapses of each settlement that it left alone: more lapses than at the
 -- claim tell a lost claim from a repeat. A row of NULLs says that other deliveries have come due.
-CREATE FUNCTION settle(by_carrier text, confirm_ms bigint,
-                       -- An element for each delivery.
-                       ids text[], fences integer[], statuses text[], waits bigint[], ages bigint[],
-                       doubts boolean[], spent bigint[], tiers integer[], refused boolean[],
-                       awaits boolean[], failures bigint[], addresses text[], levels text[],
-                       replies bytea[], refs bytea[], refund_days integer[], events bytea[],
-                       balances text[], thresholds text[], sizes integer[],
-                       -- An element for each delivery whose words are kept.
-                       worded text[], subjects bytea[], texts bytea[], pages bytea[],
-                       -- For note_health(), unless `is_down` is NULL.
+CREATE FUNCTION settle(by_carrier text, confirm_ms bigint, price numeric, settlements jsonb,
                        accepted_ms bigint, is_down boolean, reason bytea, health_event bytea)
-RETURNS TABLE (place bigint, lapses integer) LANGUAGE plpgsql :settings AS $$
+RETURNS TABLE (index integer, lapses integer) LANGUAGE plpgsql :settings AS $$
 DECLARE
-    taken text[];
-    dropped text[];
-    unsent text[];
-    lost text[];
-    late text[];
-    refunds integer[];
+    todo settlement[] := ARRAY(SELECT jsonb_populate_recordset(NULL::settlement, settlements));
+    taken integer[] := end_claims(by_carrier, confirm_ms, price, todo);
+    s settlement;
 BEGIN
-    WITH settled AS (
-        UPDATE delivery d SET
-            claimed = false, leased_until = NULL, started = false,
-            status = CASE WHEN d.status = 'sent' THEN 'sent' ELSE coalesce(s.status, d.status) END,
-            next_at = CASE WHEN s.status IS NULL THEN d.next_at
-                           WHEN 'sent' NOT IN (s.status, d.status) THEN now() + span(s.wait) END,
-            rest_at = CASE WHEN s.status IS NULL THEN d.rest_at
-                           WHEN s.status = 'sent' OR d.rest_at IS NOT NULL
-                           THEN now() + span(s.wait) END,
-            done_at = CASE WHEN d.status = 'sent' THEN d.done_at
-                           WHEN s.status = 'sent' OR s.status IS NOT NULL AND s.wait IS NULL
-                           THEN clock_timestamp() - span(coalesce(s.age, 0)) END,
-            queue = CASE WHEN s.doubt THEN by_carrier
-                         WHEN d.unknowns > 0 THEN d.queue ELSE d.channel END,
-            tier = coalesce(s.tier, d.tier), awaits_evidence = s.awaits,
-            confirm_at = CASE WHEN confirm_ms > 0 AND (s.status = 'sent' OR s.doubt)
-                              THEN now() + span(confirm_ms) ELSE d.confirm_at END,
-            failed_at = coalesce(d.failed_at, moment(s.failure)),
-            attempts = d.attempts + (s.age IS NOT NULL)::integer,
-            unknowns = d.unknowns + (s.doubt AND s.age IS NOT NULL)::integer,
-            refusals = d.refusals + s.refused::integer,
-            retrying_ms = d.retrying_ms + s.spent,
-            attempted_at = coalesce(now() - span(s.age), d.attempted_at),
-            carrier = CASE WHEN s.age IS NULL THEN d.carrier ELSE by_carrier END,
-            address = coalesce(s.address, d.address), level = coalesce(s.level, d.level),
-            reply = coalesce(s.reply, d.reply), reference = coalesce(s.ref, d.reference),
-            balance = coalesce(s.balance, d.balance), segments = coalesce(s.size, d.segments),
-            threshold = coalesce(s.threshold, d.threshold)
-        FROM unnest(ids, fences, statuses, waits, ages, doubts, spent, tiers, refused, awaits,
-                    failures, addresses, levels, replies, refs, refund_days, events, balances,
-                    thresholds, sizes)
-             s(id, fence, status, wait, age, doubt, spent, tier, refused, awaits, failure, address,
-               level, reply, ref, refund_day, event, balance, threshold, size)
-        WHERE d.id = ANY (ARRAY[s.id])
-          AND (d.claimed AND d.fence = s.fence OR s.status = 'sent' AND d.status <> 'sent')
-        RETURNING d.id, d.cools, d.holds, d.status, s.status AS step, s.wait, s.refund_day, s.event
-    ), raised AS (
-        INSERT INTO event (key, body, routed)
-        SELECT 'own:' || gen_random_uuid(), event, false FROM settled
-        WHERE event IS NOT NULL AND status = step
-    )
-    SELECT coalesce(array_agg(id), '{}'),
-           array_agg(id) FILTER (WHERE step <> 'sent' AND wait IS NULL),
-           array_agg(id) FILTER (WHERE status IN ('cancelled', 'expired', 'withdrawn')),
-           array_agg(id) FILTER (WHERE status IN ('failed', 'expired')),
-           array_agg(id) FILTER (WHERE step = 'sent' AND cools AND NOT holds),
-           array_agg(refund_day) FILTER (WHERE refund_day IS NOT NULL)
-    INTO taken, dropped, unsent, lost, late, refunds FROM settled;
-
-    IF cardinality(taken) < cardinality(ids) THEN
-        RETURN QUERY SELECT s.place - 1, d.lapses FROM unnest(ids) WITH ORDINALITY s(id, place)
-                     JOIN delivery d ON d.id = ANY (ARRAY[s.id]) WHERE s.id <> ALL (taken);
+    IF cardinality(taken) < cardinality(todo) THEN
+        FOR s IN SELECT * FROM unnest(todo) t WHERE t.index <> ALL (taken) LOOP
+            IF s.status IS NOT DISTINCT FROM 'sent' AND reclaim(s) THEN
+                PERFORM end_claims(by_carrier, confirm_ms, price, ARRAY[s]);
+            ELSE
+                RETURN QUERY SELECT s.index, greatest(
+                    (SELECT max(q.lapses) FROM queue q WHERE q.delivery = s.id),
+                    (SELECT d.lapses FROM delivery d WHERE d.id = s.id));
+            END IF;
+        END LOOP;
     END IF;
-    IF cardinality(worded) > 0 THEN
-        INSERT INTO message_text (delivery, subject, text, html)
-        SELECT * FROM unnest(worded, subjects, texts, pages) t(id) WHERE t.id = ANY (taken)
-        ON CONFLICT (delivery) DO UPDATE
-        SET subject = excluded.subject, text = excluded.text, html = excluded.html;
-    END IF;
-    IF dropped IS NOT NULL THEN
-        PERFORM end_recipients(dropped, 'cancelled');
-    END IF;
-    IF unsent IS NOT NULL THEN
-        PERFORM give_back(unsent);
-    END IF;
-    IF lost IS NOT NULL THEN
-        PERFORM note_setbacks(lost);
-    END IF;
-    PERFORM take_back(id) FROM unnest(late) id;
-    IF refunds IS NOT NULL THEN
-        UPDATE channel SET used_today = used_today - cardinality(array_positions(refunds, day))
-        WHERE name = by_carrier;
-    END IF;
-    IF is_down IS NULL THEN
-        RETURN;
-    ELSIF note_health(by_carrier, accepted_ms, is_down, reason, health_event) THEN
-        RETURN NEXT;
+    IF is_down IS NOT NULL AND note_health(by_carrier, accepted_ms, is_down, reason, health_event)
+    THEN
+        RETURN QUERY SELECT NULL::integer, NULL::integer;
     END IF;
 END $$;

@@ -26,13 +26,12 @@ END $$;
 -- Records events with all of their deliveries. One that was seen before records nothing, but
 -- revives what was withdrawn. No pool takes the deliveries for `reserve_ms`.
 -- Returns the keys of the events that were new, and the deliveries that now wait.
-CREATE FUNCTION record_events(keys text[], bodies bytea[], ids text[], causes text[],
-                              origins text[], channels text[], accounts text[], addresses text[],
-                              cooldowns bigint[], weights integer[], reserve_ms bigint)
+CREATE FUNCTION record_events(keys text[], bodies bytea[], deliveries jsonb, reserve_ms bigint)
 RETURNS TABLE (cause text, delivery_id text, delivery_channel text, delivery_origin text)
 LANGUAGE plpgsql :settings AS $$
 DECLARE
     fresh text[];
+    queued text[];
     due_at timestamptz := now() + span(reserve_ms);
 BEGIN
     WITH seen AS (
@@ -53,22 +52,8 @@ BEGIN
         SELECT event, id, channel, origin FROM withdrawn WHERE revive(id, due_at);
     END IF;
 
-    UPDATE delivery SET holds = false WHERE done_at IS NOT NULL AND id = ANY (ARRAY(
-        SELECT d.id FROM unnest(causes, origins, channels, accounts, addresses, cooldowns)
-                         n(cause, origin, channel, account, address, cooldown), LATERAL (
-            SELECT * FROM delivery h WHERE h.holds AND h.origin = n.origin
-            AND h.account = n.account AND h.channel = n.channel OFFSET 0) d
-        WHERE n.cooldown > 0 AND n.cause = ANY (fresh)
-          AND (ms(now()) - ms(d.done_at) >= n.cooldown OR d.reset
-               OR d.status = 'failed' AND d.address <> n.address)));
-
-    RETURN QUERY
-    INSERT INTO delivery (id, event, origin, channel, queue, account, address, cools, holds,
-                          weight, next_at)
-    SELECT n.id, n.cause, n.origin, n.channel, n.channel, n.account, n.address, n.cooldown > 0,
-           n.cooldown > 0, n.weight, due_at
-    FROM unnest(ids, causes, origins, channels, accounts, addresses, cooldowns, weights)
-         n(id, cause, origin, channel, account, address, cooldown, weight)
-    WHERE (n.cause IN (SELECT unnest(fresh))) IS TRUE
-    ON CONFLICT DO NOTHING RETURNING event, id, channel, origin;
+    queued := ARRAY(SELECT enqueue(ARRAY(
+        SELECT n FROM jsonb_populate_recordset(NULL::new_delivery, deliveries) n
+        WHERE (n.event IN (SELECT unnest(fresh))) IS TRUE), due_at));
+    RETURN QUERY SELECT event, delivery, channel, origin FROM queue WHERE delivery = ANY (queued);
 END $$;

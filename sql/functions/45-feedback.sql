@@ -11,11 +11,12 @@ RETURNS TABLE (place bigint, id text, version text, origin text, channel text, c
                hops integer)
 LANGUAGE plpgsql :settings AS $$
 BEGIN
+    PERFORM record_deliveries(ids);
     RETURN QUERY
     SELECT r.place - 1, d.id, d.xmin::text, d.origin, d.channel, d.carrier, d.account, d.address,
-           d.level, d.balance, d.threshold, d.status, is_leased(d),
-           d.claimed OR d.unknowns > 0 OR d.lapses > 0,
-           coalesce(d.next_at, d.rest_at) IS NOT NULL, ms(d.attempted_at), d.reference,
+           d.level, d.balance, d.threshold, d.status, q.leased_until > now(),
+           q.fence IS NOT NULL OR d.unknowns > 0 OR greatest(d.lapses, q.lapses) > 0,
+           q.status <> 'sent', ms(d.attempted_at), d.reference,
            d.remote_state, CASE WHEN d.remote_state IS NOT NULL THEN d.remote_states::text END,
            CASE WHEN d.address LIKE '%,%' THEN (
                SELECT string_agg(convert_to(p.status || E'\t' || p.address || E'\t', 'UTF8')
@@ -29,65 +30,76 @@ BEGIN
         WHEN EXISTS (SELECT FROM delivery n WHERE n.id = r.id OFFSET 0) THEN ARRAY[r.id]
         ELSE ARRAY(SELECT n.id FROM delivery n WHERE n.reference = r.ref LIMIT 5)
           || ARRAY(SELECT p.delivery FROM recipient p WHERE p.reference = r.ref LIMIT 5) END)
+    LEFT JOIN queue q ON q.delivery = ANY (ARRAY[d.id]) AND q.is_next
     ORDER BY r.place, d.id DESC;
 END $$;
 
--- A final report proves that the message left, so it is not sent again. The rest of a list goes
--- on. A claim stays, so that its daemon can still record the attempt.
-CREATE FUNCTION settle_as_sent(ids text[]) RETURNS void LANGUAGE plpgsql :settings AS $$
+-- A final report proves that the message left, so it is not sent to that address again. A claim
+-- stays, so that its daemon can still record the attempt.
+CREATE FUNCTION settle_as_sent(of_id text) RETURNS void LANGUAGE plpgsql :settings AS $$
 DECLARE
-    late text[];
+    states jsonb := (SELECT remote_states FROM delivery WHERE id = of_id);
 BEGIN
-    UPDATE recipient p SET status = 'sent', is_final = true FROM delivery d
-    WHERE p.delivery = ANY (ids) AND d.id = ANY (ARRAY[p.delivery]) AND p.status <> 'sent'
-      AND d.remote_states ->> p.address IN ('delivered', 'failed');
+    UPDATE recipient SET status = 'sent'
+    WHERE delivery = of_id AND states ->> address IN ('delivered', 'failed');
+    UPDATE queue SET status = 'sent'
+    WHERE delivery = of_id AND (place = 0 OR states ->> address IN ('delivered', 'failed'));
+    DELETE FROM queue WHERE delivery = of_id AND status = 'sent' AND fence IS NULL;
+    PERFORM pass_turn(of_id);
 
-    WITH settled AS (
-        UPDATE delivery d SET
-            status = 'sent', next_at = NULL, awaits_evidence = false,
-            done_at = CASE WHEN d.status = 'sent' THEN d.done_at WHEN d.claimed THEN now()
-                           ELSE coalesce(d.attempted_at, now()) END,
-            rest_at = (SELECT coalesce(d.next_at, d.rest_at) FROM recipient p
-                       WHERE p.delivery = d.id AND NOT p.is_final LIMIT 1)
-        WHERE d.id = ANY (ids) RETURNING d.id, d.cools, d.holds
-    )
-    SELECT array_agg(id) INTO late FROM settled WHERE cools AND NOT holds;
-    PERFORM take_back(id) FROM unnest(late) id;
+    UPDATE delivery
+    SET status = 'sent',
+        done_at = CASE WHEN EXISTS (SELECT FROM queue WHERE delivery = of_id AND fence IS NOT NULL)
+                       THEN now() ELSE coalesce(attempted_at, now()) END
+    WHERE id = of_id AND status <> 'sent';
+    IF FOUND THEN
+        PERFORM note_told(ARRAY[of_id]);
+    END IF;
 END $$;
 
+CREATE TYPE arrival AS (index integer, id text COLLATE "C", version text, state text, states text,
+                        detail bytea, is_dead boolean, proves_sent boolean, event bytea);
+
 -- Returns the index of each one written. The others have changed since find_reported().
-CREATE FUNCTION note_arrivals(ids text[], versions text[], states text[], lists jsonb[],
-                              details bytea[], proofs boolean[], events bytea[])
-RETURNS SETOF bigint LANGUAGE plpgsql :settings AS $$
+CREATE FUNCTION note_arrivals(arrivals jsonb) RETURNS SETOF integer
+LANGUAGE plpgsql :settings AS $$
 DECLARE
-    places bigint[];
+    news arrival[] := ARRAY(SELECT jsonb_populate_recordset(NULL::arrival, arrivals));
+    ids text[] := ARRAY(SELECT id FROM unnest(news));
+    waiting text[] := ARRAY(SELECT delivery FROM queue WHERE delivery = ANY (ids)
+                            ORDER BY delivery FOR UPDATE);
+    was_lost text[] := ARRAY(
+        SELECT id FROM (SELECT * FROM delivery WHERE id = ANY (ids) ORDER BY id FOR NO KEY UPDATE) d
+        WHERE (remote_state = 'failed') IS TRUE);
+    written integer[];
     proven text[];
     lost text[];
+    found_again text[];
 BEGIN
-    PERFORM FROM delivery WHERE id = ANY (ids) ORDER BY id FOR NO KEY UPDATE;
     WITH noted AS (
-        UPDATE delivery d SET remote_state = n.state, remote_states = n.list,
-                              remote_detail = coalesce(n.detail, d.remote_detail), remote_at = now()
-        FROM unnest(ids, versions, states, lists, details, proofs, events)
-             WITH ORDINALITY n(id, version, state, list, detail, proof, event, place)
-        WHERE d.id = ANY (ARRAY[n.id]) AND d.xmin::text = n.version
-        RETURNING d.id, n.place, n.state, n.event,
-                  n.proof AND (d.status <> 'sent' OR d.rest_at IS NOT NULL) AS is_proven
+        UPDATE delivery d
+        SET remote_state = n.state, remote_states = n.states::jsonb, remote_at = now(),
+            remote_detail = coalesce(n.detail, d.remote_detail),
+            is_dead = least(d.is_dead, n.is_dead)
+        FROM unnest(news) n WHERE d.id = ANY (ARRAY[n.id]) AND d.xmin::text = n.version
+        RETURNING d.id, n.index, n.state, n.event,
+                  n.proves_sent AND (d.status <> 'sent' OR d.id = ANY (waiting)) AS is_proven
     ), raised AS (
         INSERT INTO event (key, body, routed)
         SELECT 'own:' || gen_random_uuid(), event, false FROM noted WHERE event IS NOT NULL
     )
-    SELECT array_agg(place - 1), array_agg(id) FILTER (WHERE is_proven),
-           array_agg(id) FILTER (WHERE state = 'failed')
-    INTO places, proven, lost FROM noted;
+    SELECT array_agg(index), array_agg(id) FILTER (WHERE is_proven),
+           array_agg(id) FILTER (WHERE state = 'failed' AND id <> ALL (was_lost)),
+           array_agg(id) FILTER (WHERE state <> 'failed' AND id = ANY (was_lost))
+    INTO written, proven, lost, found_again FROM noted;
 
-    IF proven IS NOT NULL THEN
-        PERFORM settle_as_sent(proven);
-    END IF;
+    PERFORM settle_as_sent(id) FROM unnest(proven) id;
+    PERFORM note_told(ARRAY[id]) FROM unnest(found_again) id;
     IF lost IS NOT NULL THEN
-        PERFORM note_setbacks(lost);
+        PERFORM note_untold(lost);
+        PERFORM note_pending_escalations(lost);
     END IF;
-    RETURN QUERY SELECT unnest(places);
+    RETURN QUERY SELECT unnest(written);
 END $$;
 
 CREATE FUNCTION keep_early_reports(of_channel text, bodies bytea[]) RETURNS void

@@ -7,13 +7,14 @@ BEGIN
                  WHERE is_only ORDER BY i;
 END $$;
 
-CREATE FUNCTION is_opted_out(of_channel text, of_address text, of_account text) RETURNS boolean
+-- The index of each pair that is muted.
+CREATE FUNCTION muted_addresses(channels text[], addresses text[]) RETURNS SETOF bigint
 LANGUAGE plpgsql :settings AS $$
 BEGIN
-    RETURN EXISTS (SELECT FROM address_mute WHERE channel = of_channel
-                   AND key = address_key(of_address) AND in_force(until))
-        OR EXISTS (SELECT FROM mute WHERE of_address IS NULL AND account = of_account
-                   AND channel = of_channel AND in_force(until));
+    RETURN QUERY
+    SELECT a.place - 1 FROM unnest(channels, addresses) WITH ORDINALITY a(channel, address, place)
+    JOIN mute m ON m.channel = a.channel AND m.key = ANY (ARRAY[address_key(a.address)])
+    WHERE in_force(m.until);
 END $$;
 
 -- Both return whether they changed anything. A customer's mute replaces one that would end by
@@ -21,41 +22,44 @@ END $$;
 CREATE FUNCTION opt_out(of_channel text, of_address text, of_account text, why text)
 RETURNS boolean LANGUAGE plpgsql :settings AS $$
 BEGIN
-    IF of_address IS NULL THEN
-        INSERT INTO mute AS m (account, channel, reason) VALUES (of_account, of_channel, why)
-        ON CONFLICT (account, channel)
-        DO UPDATE SET reason = why, since = now(), until = NULL WHERE m.until IS NOT NULL;
-    ELSE
-        INSERT INTO address_mute AS m (channel, key, address, account, reason)
-        VALUES (of_channel, address_key(of_address), of_address, of_account, why)
-        ON CONFLICT (channel, key)
-        DO UPDATE SET reason = why, since = now(), until = NULL WHERE m.until IS NOT NULL;
-    END IF;
+    INSERT INTO mute AS m (channel, key, is_of_address, address, account, reason)
+    VALUES (of_channel, mute_key(of_address, of_account), of_address IS NOT NULL, of_address,
+            of_account, why)
+    ON CONFLICT (channel, key) DO UPDATE SET reason = why, since = now(), until = NULL
+    WHERE m.until IS NOT NULL;
     RETURN FOUND;
 END $$;
 
-CREATE FUNCTION opt_in(of_channel text, of_address text, of_account text)
-RETURNS boolean LANGUAGE plpgsql :settings AS $$
-DECLARE
-    was_muted boolean;
+CREATE FUNCTION opt_in(of_channel text, of_address text, of_account text) RETURNS boolean
+LANGUAGE plpgsql :settings AS $$
 BEGIN
-    DELETE FROM address_mute
-    WHERE channel = of_channel AND key = address_key(of_address) AND reason <> 'operator';
-    was_muted := FOUND;
     -- Also with an address: 0.1.0 muted the whole account when a provider said "unsubscribed".
-    DELETE FROM mute WHERE account = of_account AND channel = of_channel AND reason <> 'operator';
-    RETURN was_muted OR FOUND;
+    DELETE FROM mute WHERE channel = of_channel AND reason <> 'operator'
+                       AND key IN (address_key(of_address), mute_key(NULL, of_account));
+    RETURN FOUND;
 END $$;
 
--- Returns the index of each choice that changed something.
-CREATE FUNCTION record_choices(channels text[], addresses text[], accounts text[], mutes boolean[],
+-- A provider refused a send because the customer has opted out. That belongs to the address, or
+-- to the account on a channel without addresses. Safe to repeat.
+CREATE FUNCTION note_unsubscribed(of_channel text, of_account text, of_address text, event bytea)
+RETURNS void LANGUAGE plpgsql :settings AS $$
+BEGIN
+    IF of_address IS NULL AND of_account = '' THEN
+        RETURN;
+    ELSIF opt_out(of_channel, of_address, nullif(of_account, ''), 'unsubscribed') THEN
+        PERFORM raise_event(event);
+    END IF;
+END $$;
+
+-- Returns the index of each request that changed something.
+CREATE FUNCTION record_opt_out_requests(channels text[], addresses text[], accounts text[], mutes boolean[],
                                reasons text[], tags bytea[], times bigint[], events bytea[])
 RETURNS SETOF bigint LANGUAGE plpgsql :settings AS $$
 DECLARE
     c record;
 BEGIN
-    DELETE FROM choice WHERE ctid = ANY (ARRAY(
-        SELECT ctid FROM choice WHERE received_at < now() - interval '30 d'
+    DELETE FROM opt_out_request WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM opt_out_request WHERE received_at < now() - interval '30 d'
         LIMIT 100 + cardinality(channels) FOR UPDATE SKIP LOCKED));
     FOR c IN
         SELECT *, address_key(coalesce(address, account)) AS key,
@@ -64,8 +68,8 @@ BEGIN
              WITH ORDINALITY u(channel, address, account, mute, reason, tag, made, event, place)
         ORDER BY channel, key, place
     LOOP
-        -- The row that this writes makes a second daemon with the same choice wait.
-        INSERT INTO choice AS old (channel, key, tag, made_at)
+        -- The row that this writes makes a second daemon with the same request wait.
+        INSERT INTO opt_out_request AS old (channel, key, tag, made_at)
         VALUES (c.channel, c.key, c.tag, c.made_at)
         ON CONFLICT (channel, key, tag)
         DO UPDATE SET made_at = coalesce(c.made_at, old.made_at), received_at = now()
@@ -87,7 +91,7 @@ LANGUAGE plpgsql :settings AS $$
 BEGIN
     RETURN QUERY
     SELECT DISTINCT ON (a.place) a.place - 1, d.account
-    FROM (SELECT n.id, n.account, string_to_array(n.address, ',') AS list FROM delivery n
+    FROM (SELECT n.id, n.account, string_to_array(n.address, ',') AS list FROM message n
           ORDER BY n.id DESC LIMIT 50000) d,
          unnest(addresses) WITH ORDINALITY a(address, place)
     WHERE d.list && addresses AND a.address = ANY (d.list) AND d.account <> ''

@@ -15,16 +15,9 @@ BEGIN
           AND NOT EXISTS (SELECT FROM daemon d JOIN live_daemon USING (id)
                           WHERE n.name = ANY (d.channels))
     LOOP
-        WITH accounts AS (
-            INSERT INTO mute (account, channel, reason, since, until)
-            SELECT account, heir, reason, since, until FROM mute WHERE channel = donor
-            ON CONFLICT DO NOTHING RETURNING 1
-        ), addresses AS (
-            INSERT INTO address_mute (channel, key, address, account, reason, since, until)
-            SELECT heir, key, address, account, reason, since, until FROM address_mute
-            WHERE channel = donor ON CONFLICT DO NOTHING RETURNING 1
-        )
-        SELECT (SELECT count(*) FROM accounts) + (SELECT count(*) FROM addresses) INTO mutes;
+        INSERT INTO mute SELECT (jsonb_populate_record(m, jsonb_build_object('channel', heir))).*
+        FROM mute m WHERE channel = donor ON CONFLICT DO NOTHING;
+        GET DIAGNOSTICS mutes = ROW_COUNT;
         IF mutes > 0 THEN
             RETURN NEXT;
         END IF;
@@ -55,9 +48,10 @@ BEGIN
         deferral_terms = coalesce(excluded.deferral_terms, c.deferral_terms);
 
     -- With other quiet hours, delays or limits, what was deferred is judged again.
-    UPDATE delivery SET next_at = now() WHERE id = ANY (ARRAY(
-        SELECT id FROM delivery WHERE queue = ANY (changed) AND next_at > now()
-        AND status = 'deferred' AND NOT claimed FOR UPDATE SKIP LOCKED));
+    PERFORM make_due(ARRAY(
+        SELECT delivery FROM queue
+        WHERE carrier = ANY (changed) AND due_at > now() AND status = 'deferred'
+        FOR UPDATE SKIP LOCKED));
 END $$;
 
 -- Keeps a daemon alive, and tells it the time and the news. The kinds of row:
@@ -86,8 +80,10 @@ BEGIN
     SELECT 'queue', q.name COLLATE "C", o.name, o.reads, NULL, NULL
     FROM unnest(queues) q(name), origin o, LATERAL (
         SELECT FROM unnest(ARRAY[0, 1, 2]) l(tier), LATERAL (
-            SELECT FROM delivery d WHERE d.queue = q.name AND d.origin = o.name AND d.tier = l.tier
-            AND coalesce(d.next_at, d.rest_at) <= now() AND NOT is_leased(d) LIMIT 1) first
+            SELECT FROM queue w
+            WHERE w.carrier = q.name AND w.origin = o.name AND w.tier = l.tier AND w.due_at <= now()
+              AND w.is_next AND NOT is_leased(w)
+            LIMIT 1) first
         LIMIT 1) due
     UNION ALL SELECT 'released', o.name, NULL, NULL, NULL, NULL FROM origin o WHERE o.released
     UNION ALL (SELECT 'events', '', NULL, NULL, NULL, NULL FROM event WHERE NOT routed LIMIT 1);

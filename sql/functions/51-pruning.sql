@@ -10,11 +10,8 @@ DECLARE
 BEGIN
     last := batch[cardinality(batch)];
     DELETE FROM delivery d
-    WHERE id = ANY (batch) AND ms(now()) - ms(done_at) > keep_ms AND rest_at IS NULL AND NOT (
-        ms(now()) - ms(done_at) < coalesce((SELECT cooldown_ms FROM origin WHERE name = d.origin), 0)
-        AND (holds OR EXISTS (
-            SELECT FROM delivery h WHERE h.holds AND h.origin = d.origin AND h.account = d.account
-            AND h.channel = d.channel AND h.displaced = d.id AND h.done_at IS NULL OFFSET 0)));
+    WHERE id = ANY (batch) AND ms(now()) - ms(done_at) > keep_ms
+      AND NOT EXISTS (SELECT FROM queue q WHERE q.delivery = d.id OFFSET 0);
     GET DIAGNOSTICS removed = ROW_COUNT;
 END $$;
 
@@ -27,12 +24,11 @@ DECLARE
     horizon timestamptz := now() - interval '1 d';
 BEGIN
     RETURN QUERY
-    SELECT d.id, d.origin, d.channel, d.account, d.level,
-           CASE WHEN d.status = 'sent' THEN d.status
-                WHEN d.started OR d.unknowns > 0 THEN 'unknown' ELSE 'expired' END
+    SELECT q.delivery, q.origin, q.channel, q.account, q.level, final_status(q.delivery, 'expired')
     FROM origin o, channel c, LATERAL (
-        SELECT * FROM delivery w WHERE w.queue = c.name AND w.origin = o.name
-        AND coalesce(w.next_at, w.rest_at) < horizon AND NOT is_leased(w) OFFSET 0) d
+        SELECT * FROM queue w
+        WHERE w.carrier = c.name AND w.origin = o.name AND w.due_at < horizon AND w.is_next
+          AND NOT is_leased(w) OFFSET 0) q
     WHERE least(o.known_at, c.known_at) < horizon LIMIT 1000;
 END $$;
 
@@ -51,6 +47,23 @@ BEGIN
     RETURN ended;
 END $$;
 
+-- Cooldowns that have ended and are older than the history. A miss is remembered for longer than
+-- the longest pause, or a dead address would start its count again.
+CREATE FUNCTION sweep_cooldowns(horizon timestamptz, OUT removed bigint)
+LANGUAGE plpgsql :settings AS $$
+BEGIN
+    DELETE FROM cooldown WHERE pending IS NULL AND ctid = ANY (ARRAY(
+        SELECT c.ctid
+        FROM (SELECT name, least(horizon, cooling_since(name)) AS since FROM origin OFFSET 0) o,
+        LATERAL (
+            SELECT ctid FROM cooldown
+            WHERE origin = o.name AND pending IS NULL
+              AND coalesce(greatest(told_at, voided_at, missed_at + interval '60 d') < o.since, true)
+            OFFSET 0) c
+        LIMIT 10000));
+    GET DIAGNOSTICS removed = ROW_COUNT;
+END $$;
+
 -- One batch of everything else that has outlived its use. `removed` is 0 once none is left.
 CREATE FUNCTION sweep(keep_ms bigint, OUT removed bigint) LANGUAGE plpgsql :settings AS $$
 DECLARE
@@ -59,10 +72,9 @@ BEGIN
     DELETE FROM daemon WHERE seen_at < now() - interval '1 d';
     DELETE FROM action WHERE at < horizon;
     DELETE FROM mute WHERE NOT in_force(until);
-    DELETE FROM address_mute WHERE NOT in_force(until);
     DELETE FROM event WHERE key = ANY (ARRAY(
         SELECT key FROM event e WHERE received_at < horizon AND routed
-        AND NOT EXISTS (SELECT FROM delivery d WHERE d.event = e.key OFFSET 0) LIMIT 1000));
+        AND NOT EXISTS (SELECT FROM message d WHERE d.event = e.key OFFSET 0) LIMIT 1000));
     GET DIAGNOSTICS removed = ROW_COUNT;
-    removed := removed + sweep_scans(horizon);
+    removed := removed + sweep_scans(horizon) + sweep_cooldowns(horizon);
 END $$;

@@ -36,21 +36,22 @@ BEGIN
                    WHERE c.name = ANY (d.channels) AND o.name = ANY (d.origins)
                      AND (d.host, d.pid) <> (on_host, as_pid)),
            q.waiting, q.due, ms(q.due_since), q.unanswered, ms(q.failed_at), ms(q.queued_at),
-           q.reply, q.address, ms(c.accepted_at), c.down_since IS NOT NULL,
+           d.reply, d.address, ms(c.accepted_at), c.down_since IS NOT NULL,
            ms(c.last_slot), c.spacing
     FROM channel c, origin o, LATERAL (
         SELECT count(*) AS waiting, count(*) FILTER (WHERE w.due_at <= now()) AS due,
                min(w.due_at) AS due_since, count(*) FILTER (WHERE w.is_unanswered) AS unanswered,
                min(w.failed_at) FILTER (WHERE w.is_unanswered) AS failed_at,
                max(w.created_at) FILTER (WHERE w.is_unanswered) AS queued_at,
-               (array_agg(w.reply) FILTER (WHERE w.is_unanswered))[1] AS reply,
-               (array_agg(w.address) FILTER (WHERE w.is_unanswered))[1] AS address
+               (array_agg(w.delivery) FILTER (WHERE w.is_unanswered))[1] AS example
         FROM unnest(ARRAY[0, 1, 2]) l(tier), LATERAL (
-            SELECT coalesce(d.next_at, d.rest_at) AS due_at, d.failed_at, d.created_at, d.reply,
-                   d.address, d.tier = 1 AND d.status = 'retry'
-                   AND d.failed_at >= coalesce(c.accepted_at, '-infinity') AS is_unanswered
-            FROM delivery d WHERE d.queue = c.name AND d.origin = o.name AND d.tier = l.tier
-            AND coalesce(d.next_at, d.rest_at) IS NOT NULL ORDER BY 1 LIMIT most) w) q
+            SELECT n.due_at, n.failed_at, n.created_at, n.delivery,
+                   n.tier = 1 AND n.status = 'retry'
+                   AND n.failed_at >= coalesce(c.accepted_at, '-infinity') AS is_unanswered
+            FROM queue n
+            WHERE n.carrier = c.name AND n.origin = o.name AND n.tier = l.tier AND n.is_next
+            ORDER BY 1 LIMIT most) w) q
+    LEFT JOIN delivery d ON d.id = ANY (ARRAY[q.example])
     WHERE q.waiting > 0 ORDER BY c.name, o.name;
 END $$;
 

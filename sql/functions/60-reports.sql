@@ -3,10 +3,13 @@
 CREATE VIEW delivery_report AS
 SELECT id, origin, channel, account, event, address, level, status, carrier, reply, reference,
        remote_state, remote_detail, ms(created_at) AS created_at, ms(attempted_at) AS attempted_at,
-       ms(done_at) AS done_at, ms(coalesce(next_at, rest_at)) AS next_at,
+       ms(done_at) AS done_at,
+       (SELECT ms(q.due_at) FROM queue q WHERE q.delivery = m.id AND q.is_next
+                                           AND q.status <> 'sent' LIMIT 1) AS next_at,
+
        ms(remote_at) AS remote_at, attempts, unknowns, lapses, balance, threshold, segments,
        ms(done_at) + recovery_ms AS recovered_at, escalated_from
-FROM delivery WHERE status <> 'forgotten';
+FROM message m;
 
 -- Whether the list holds one of the addresses, which are in lower case. NULL filters nothing.
 CREATE FUNCTION went_to(list text, addresses text[]) RETURNS boolean LANGUAGE sql IMMUTABLE
@@ -31,10 +34,10 @@ BEGIN
     IF of_id IS NOT NULL THEN
         few := deliveries_of(of_id) || lower(of_id);
     ELSIF of_event IS NOT NULL THEN
-        few := ARRAY(SELECT id FROM delivery WHERE event = of_event);
+        few := ARRAY(SELECT id FROM message WHERE event = of_event);
     ELSIF of_status = 'queued' THEN
         -- A long backlog is found sooner among the newest.
-        few := ARRAY(SELECT id FROM delivery WHERE next_at IS NOT NULL LIMIT 10000);
+        few := ARRAY(SELECT delivery FROM queue LIMIT 10000);
         few := CASE WHEN cardinality(few) < 10000 THEN few END;
     END IF;
 
@@ -60,7 +63,7 @@ BEGIN
         ORDER BY id DESC LIMIT wanted;
     ELSE
         IF coalesce(of_status, of_state, of_origin, of_channel, of_addresses[1]) IS NOT NULL THEN
-            edge.id := (SELECT id FROM delivery WHERE id >= first AND id < before
+            edge.id := (SELECT id FROM message WHERE id >= first AND id < before
                         ORDER BY id DESC OFFSET stretch LIMIT 1);
         END IF;
         RETURN QUERY
@@ -95,6 +98,21 @@ BEGIN
     JOIN recipient r ON r.delivery = ANY (ARRAY[i.id]) ORDER BY i.place, r.place;
 END $$;
 
+-- The attempts that these deliveries' own rows no longer tell of.
+CREATE FUNCTION earlier_attempts(ids text[])
+RETURNS TABLE (place bigint, number integer, at bigint, address text, carrier text, status text,
+               reply bytea)
+LANGUAGE plpgsql :settings AS $$
+BEGIN
+    RETURN QUERY
+    SELECT i.place - 1, a.number, ms(a.at), a.address, a.carrier, a.status, a.reply
+    FROM unnest(ids) WITH ORDINALITY i(id, place)
+    JOIN attempt a ON a.delivery = ANY (ARRAY[i.id])
+    WHERE (SELECT a.number < d.attempts OR a.place = 0 AND a.reply IS DISTINCT FROM d.reply
+           FROM delivery d WHERE d.id = a.delivery)
+    ORDER BY i.place, a.number, a.place;
+END $$;
+
 -- The kept words of these deliveries, in order. Past 4 MiB a row has only its place, and
 -- `is_left_out`.
 CREATE FUNCTION kept_texts(ids text[])
@@ -122,14 +140,9 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT m.channel, m.address, m.is_of_address, m.reason, ms(m.since), ms(m.until) FROM (
-        SELECT o.channel, NULL AS address, false AS is_of_address, o.reason, o.since, o.until
-        FROM mute o WHERE o.account = of_account
+        SELECT * FROM mute o WHERE o.account = of_account
         UNION
-        SELECT o.channel, o.address, true, o.reason, o.since, o.until
-        FROM address_mute o WHERE o.account = of_account
-        UNION
-        SELECT o.channel, o.address, true, o.reason, o.since, o.until
-        FROM address_mute o WHERE o.key = ANY (keys)) m
+        SELECT * FROM mute o WHERE o.key = ANY (keys)) m
     WHERE in_force(m.until) ORDER BY m.channel, m.since;
 END $$;
 
@@ -160,6 +173,7 @@ BEGIN
     RETURN cardinality(deliveries_of(of_account)) > 0
         OR EXISTS (SELECT FROM skip WHERE account = of_account)
         OR EXISTS (SELECT FROM mute WHERE account = of_account)
-        OR EXISTS (SELECT FROM address_mute WHERE account = of_account)
+        OR EXISTS (SELECT FROM cooldown WHERE origin = ANY (ARRAY(SELECT name FROM origin))
+                                          AND account = of_account)
         OR EXISTS (SELECT FROM action WHERE account = of_account);
 END $$;

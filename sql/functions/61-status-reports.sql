@@ -29,21 +29,21 @@ BEGIN
 END $$;
 
 -- What waits in a channel's queue, and how many of its deliveries from the id `first` on ended
--- badly. One that is `sent` and waits is retrying the rest of its list.
+-- badly.
 CREATE FUNCTION backlog(of_channel text, first text)
 RETURNS TABLE (queued bigint, retrying bigint, deferred bigint, lag_ms bigint, lost bigint)
 LANGUAGE plpgsql :settings AS $$
 BEGIN
     RETURN QUERY
     SELECT count(*) FILTER (WHERE status = 'queued'),
-           count(*) FILTER (WHERE status IN ('retry', 'unknown', 'sent')),
+           count(*) FILTER (WHERE status IN ('retry', 'unknown')),
            count(*) FILTER (WHERE status = 'deferred'),
-           greatest(ms(now()) - ms(min(coalesce(next_at, rest_at))), 0),
+           greatest(ms(now()) - ms(min(due_at)), 0),
            (SELECT count(*) FROM delivery
             WHERE status IN ('failed', 'expired', 'unknown') AND id >= first
               AND channel = of_channel AND done_at IS NOT NULL)
            + (SELECT count(*) FROM delivery
               WHERE remote_state = 'failed' AND id >= first AND channel = of_channel
                 AND (status = 'sent') IS TRUE)
-    FROM delivery WHERE queue = of_channel AND coalesce(next_at, rest_at) IS NOT NULL;
+    FROM queue WHERE carrier = of_channel AND is_next AND status <> 'sent';
 END $$;

@@ -1,7 +1,7 @@
 -- Sums over deliveries, for `report` and the console's charts. None of it writes.
 
 -- For the deliveries with ids from `first` up to `before`. Each address of a list is a message of
--- its own, at the price of the channel that carried it.
+-- its own. A delivery that was sent without a price has today's price of its carrier.
 CREATE FUNCTION totals(first text, before text, carriers text[], prices numeric[])
 RETURNS TABLE (origin text, channel text, sent bigint, delivered bigint, undelivered bigint,
                failed bigint, segments bigint, cost numeric)
@@ -10,17 +10,19 @@ BEGIN
     RETURN QUERY
     WITH kind AS (
         SELECT d.origin, d.channel, d.carrier, d.remote_state, d.segments, count(*) AS sent,
-               count(*) AS messages, 0::bigint AS failed
-        FROM delivery d WHERE d.id >= first AND d.id < before AND starts_with(d.status, 'sent')
+               count(*) AS messages, count(*) - count(d.cost) AS unpriced, sum(d.cost) AS cost,
+               0::bigint AS failed
+        FROM delivery d WHERE d.id >= first AND d.id < before AND d.status = 'sent'
         GROUP BY 1, 2, 3, 4, 5
         UNION ALL
-        SELECT d.origin, d.channel, d.carrier, NULL, d.segments, 0, list.further, 0
+        SELECT d.origin, d.channel, d.carrier, NULL, d.segments, 0, list.further,
+               CASE WHEN d.cost IS NULL THEN list.further ELSE 0 END, NULL, 0
         FROM (SELECT r.delivery, count(*) - 1 AS further FROM recipient r
               WHERE r.delivery >= first AND r.delivery < before AND r.status = 'sent'
               GROUP BY 1 HAVING count(*) > 1) list
         JOIN delivery d ON d.id = ANY (ARRAY[list.delivery])
         UNION ALL
-        SELECT d.origin, d.channel, NULL, NULL, NULL, 0, 0, count(*) FROM delivery d
+        SELECT d.origin, d.channel, NULL, NULL, NULL, 0, 0, 0, NULL, count(*) FROM delivery d
         WHERE d.status IN ('failed', 'expired') AND d.id >= first AND d.id < before
         GROUP BY 1, 2
     )
@@ -28,8 +30,10 @@ BEGIN
            sum(k.sent) FILTER (WHERE k.remote_state = 'delivered')::bigint,
            sum(k.sent) FILTER (WHERE k.remote_state = 'failed')::bigint,
            sum(k.failed)::bigint, sum(k.messages * k.segments)::bigint,
-           sum(k.messages * greatest(k.segments, 1) * prices[array_position(carriers, k.carrier)])
-    FROM kind k GROUP BY 1, 2 ORDER BY 1, 2;
+           sum(coalesce(k.cost + t.cost, k.cost, t.cost))
+    FROM kind k, LATERAL (SELECT nullif(k.unpriced, 0) * greatest(k.segments, 1)
+                                 * prices[array_position(carriers, k.carrier)]) t(cost)
+    GROUP BY 1, 2 ORDER BY 1, 2;
 END $$;
 
 -- For the same deliveries: the accounts that were healthy again afterwards, and how soon.
@@ -49,7 +53,7 @@ BEGIN
                  array_agg(d.recovery_ms) FILTER (WHERE d.recovery_ms IS NOT NULL) AS waits
           FROM delivery d
           WHERE d.id >= first AND d.id < before AND d.recovered
-            AND starts_with(d.status, 'sent') AND d.remote_state IS DISTINCT FROM 'failed'
+            AND starts_with(d.status, 'sent') -- as the index delivery_recovered spells it AND d.remote_state IS DISTINCT FROM 'failed'
           GROUP BY 1, 2) g;
 END $$;
 
@@ -64,6 +68,6 @@ BEGIN
                count(*) FILTER (WHERE remote_state = 'failed'),
                (SELECT count(*) FROM delivery WHERE status IN ('failed', 'expired')
                 AND id >= bounds[i - 1] AND id < bounds[i])
-        FROM delivery WHERE id >= bounds[i - 1] AND id < bounds[i] AND starts_with(status, 'sent');
+        FROM delivery WHERE id >= bounds[i - 1] AND id < bounds[i] AND status = 'sent';
     END LOOP;
 END $$;

@@ -1,14 +1,12 @@
 -- What operators do by command. Each one that changes something leaves a row in `action`.
 
--- Ends an account's cooldowns, also those that a waiting delivery would give back. NULL stands
--- for every origin or channel.
+-- Ends an account's cooldowns and pauses. NULL stands for every origin or channel.
 CREATE FUNCTION reset_account(of_account text, of_origin text, of_channel text, who text)
 RETURNS void LANGUAGE plpgsql :settings AS $$
 BEGIN
-    UPDATE delivery SET reset = true WHERE id = ANY (ARRAY(
-        SELECT CASE WHEN done_at IS NULL THEN displaced ELSE id END FROM delivery
-        WHERE id = ANY (deliveries_of(of_account)) AND holds IS NOT FALSE
-          AND fits(origin, of_origin) AND fits(channel, of_channel)));
+    UPDATE cooldown SET told = NULL, misses = 0, voided_at = now()
+    WHERE origin = ANY (ARRAY(SELECT name FROM origin WHERE fits(name, of_origin)))
+      AND account = of_account AND fits(channel, of_channel);
     INSERT INTO action (who, command, account, target)
     VALUES (who, 'reset', of_account, nullif(concat_ws(' ', of_origin, of_channel), ''));
 END $$;
@@ -17,23 +15,15 @@ END $$;
 -- opt-out. What waits for an account comes due, so that its pool cancels it.
 CREATE FUNCTION add_mute(of_account text, of_channel text, of_address text, ends timestamptz)
 RETURNS boolean LANGUAGE plpgsql :settings AS $$
-DECLARE
-    ids text[] := deliveries_of(of_account);
 BEGIN
-    IF of_address IS NOT NULL THEN
-        INSERT INTO address_mute AS m (channel, key, address, account, reason, until)
-        VALUES (of_channel, address_key(of_address), of_address, of_account, 'operator', ends)
-        ON CONFLICT (channel, key) DO UPDATE
-        SET reason = 'operator', since = now(), until = ends, address = of_address
-        WHERE m.until <= now() OR m.reason = 'operator' AND m.until IS DISTINCT FROM ends;
-        RETURN FOUND;
-    END IF;
-    PERFORM make_due(ARRAY(SELECT id FROM delivery
-                           WHERE id = ANY (ids) AND channel = of_channel AND NOT claimed
-                             AND coalesce(next_at, rest_at) > now()));
-    INSERT INTO mute AS m (account, channel, reason, until)
-    VALUES (of_account, of_channel, 'operator', ends)
-    ON CONFLICT (account, channel) DO UPDATE SET reason = 'operator', since = now(), until = ends
+    PERFORM make_due(ARRAY(SELECT delivery FROM queue
+                           WHERE account = of_account AND channel = of_channel AND due_at > now()))
+    WHERE of_address IS NULL;
+    INSERT INTO mute AS m (channel, key, is_of_address, address, account, reason, until)
+    VALUES (of_channel, mute_key(of_address, of_account), of_address IS NOT NULL, of_address,
+            of_account, 'operator', ends)
+    ON CONFLICT (channel, key) DO UPDATE
+    SET reason = 'operator', since = now(), until = ends, address = of_address
     WHERE m.until <= now() OR m.reason = 'operator' AND m.until IS DISTINCT FROM ends;
     RETURN FOUND;
 END $$;
@@ -43,18 +33,12 @@ CREATE FUNCTION remove_mute(of_account text, of_channel text, of_address text)
 RETURNS boolean LANGUAGE plpgsql :settings AS $$
 DECLARE
     keys bytea[] := CASE WHEN of_address IS NULL
-                         THEN ARRAY(SELECT key FROM address_mute WHERE account = of_account)
+                         THEN ARRAY(SELECT key FROM mute WHERE account = of_account)
                          ELSE ARRAY[address_key(of_address)] END;
     was_muted boolean;
 BEGIN
-    WITH of_addresses AS (
-        DELETE FROM address_mute WHERE channel = of_channel AND key = ANY (keys) RETURNING until
-    ), of_the_account AS (
-        DELETE FROM mute WHERE account = of_account AND channel = of_channel AND of_address IS NULL
-        RETURNING until
-    )
-    SELECT count(*) > 0 INTO was_muted FROM (TABLE of_addresses UNION ALL TABLE of_the_account) m
-    WHERE in_force(m.until);
+    WITH lifted AS (DELETE FROM mute WHERE channel = of_channel AND key = ANY (keys) RETURNING until)
+    SELECT count(*) > 0 INTO was_muted FROM lifted WHERE in_force(until);
     RETURN was_muted;
 END $$;
 

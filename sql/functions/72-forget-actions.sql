@@ -7,9 +7,12 @@ DECLARE
     ids text[] := deliveries_of(of_account);
 BEGIN
     RETURN QUERY
-    SELECT unnest(string_to_array(address, ',')) FROM delivery
+    SELECT unnest(string_to_array(address, ',')) FROM message
     WHERE id = ANY (ids) AND channel <> ALL (channels)
-    UNION SELECT address FROM address_mute WHERE account = of_account AND address IS NOT NULL;
+    UNION
+    SELECT address COLLATE "default" FROM recipient WHERE delivery = ANY (ids)
+      AND (SELECT channel <> ALL (channels) FROM delivery d WHERE d.id = recipient.delivery)
+    UNION SELECT address FROM mute WHERE account = of_account AND address IS NOT NULL;
 END $$;
 
 CREATE FUNCTION mentions(body bytea, words text[]) RETURNS boolean LANGUAGE sql STABLE AS $$
@@ -36,46 +39,52 @@ BEGIN
 END $$;
 
 -- Returns how many deliveries it erased; NULL, and nothing changes, while a daemon works on one.
--- An event keeps its key, so that it is still known if it comes again.
-CREATE FUNCTION forget_account(of_account text, addresses text[], event_keys text[], who text)
+-- An event keeps its key, so that it is still known if it comes again. Where `bodies` has one for
+-- it, as for a digest without the account, its deliveries that wait go on with that.
+CREATE FUNCTION forget_account(of_account text, addresses text[], event_keys text[], bodies bytea[],
+                               who text)
 RETURNS bigint LANGUAGE plpgsql :settings AS $$
 DECLARE
     ids text[] := deliveries_of(of_account);
     keys bytea[] := ARRAY(SELECT address_key(a) FROM unnest(addresses) a);
-    cooling delivery[];
+    origins text[] := ARRAY(SELECT name FROM origin);
+    edited text[] := ARRAY(SELECT key FROM unnest(event_keys, bodies) e(key, body)
+                           WHERE body IS NOT NULL);
+    kept text[] := ARRAY(SELECT delivery FROM queue WHERE event = ANY (edited));
     erased bigint;
 BEGIN
-    event_keys := event_keys
-                  || ARRAY(SELECT event FROM delivery WHERE id = ANY (ids) AND event IS NOT NULL);
-    ids := ids || ARRAY(SELECT id FROM delivery WHERE event = ANY (event_keys));
-    PERFORM FROM delivery WHERE id = ANY (ids) ORDER BY id FOR UPDATE;
-    IF EXISTS (SELECT FROM delivery d WHERE id = ANY (ids) AND is_leased(d)) THEN
+    event_keys := event_keys || ARRAY(SELECT event FROM message
+                                      WHERE id = ANY (ids) AND (event IS NOT NULL) IS TRUE);
+    ids := ids || ARRAY(SELECT id FROM message WHERE event = ANY (event_keys));
+    PERFORM FROM queue WHERE delivery = ANY (ids) ORDER BY delivery FOR UPDATE;
+    IF EXISTS (SELECT FROM queue q WHERE delivery = ANY (ids) AND is_leased(q)) THEN
         RETURN NULL;
     END IF;
 
-    PERFORM give_back(ARRAY(SELECT id FROM delivery WHERE id = ANY (ids) AND done_at IS NULL
-                            AND unknowns = 0 AND NOT started));
-    cooling := ARRAY(
-        SELECT d FROM delivery d
-        WHERE d.id = ANY (ids) AND d.holds IS NOT FALSE AND NOT d.reset AND d.status <> 'failed'
-          AND d.remote_state IS DISTINCT FROM 'failed'
-          AND ms(now()) - ms(coalesce(d.done_at, now()))
-              < (SELECT cooldown_ms FROM origin WHERE name = d.origin));
-    WITH gone AS (DELETE FROM delivery WHERE id = ANY (ids) RETURNING status)
-    SELECT count(*) INTO erased FROM gone WHERE status <> 'forgotten';
-    INSERT INTO delivery (id, origin, channel, queue, account, level, status, cools, holds,
-                          recovered, rearmed, done_at)
-    SELECT id, origin, channel, channel, account, level, 'forgotten', true, true, recovered,
-           rearmed, coalesce(done_at, now())
-    FROM unnest(cooling);
+    DELETE FROM message_text WHERE delivery = ANY (kept);
+    ids := ARRAY(SELECT unnest(ids) EXCEPT SELECT unnest(kept));
+    PERFORM end_waiting(id, 'cancelled', '') FROM unnest(ids) id;
+    DELETE FROM delivery WHERE id = ANY (ids);
+    GET DIAGNOSTICS erased = ROW_COUNT;
+    UPDATE event e SET body = coalesce(n.body, '{}'), routed = true
+    FROM unnest(event_keys, bodies) n(key, body) WHERE e.key = ANY (ARRAY[n.key]);
 
-    UPDATE event SET body = '{}', routed = true WHERE key = ANY (event_keys);
-    UPDATE address_mute SET address = NULL WHERE account = of_account;
-    UPDATE address_mute SET address = NULL WHERE key = ANY (keys);
+    -- What is left keeps the account from hearing again what it may have been told.
+    UPDATE cooldown c
+    SET told = ARRAY(SELECT jsonb_populate_record(t, '{"balance": null}') FROM unnest(c.told) t),
+        missed_address = NULL, misses = least(misses, (miss = 'unanswered')::integer)
+    WHERE origin = ANY (origins) AND account = of_account;
+    DELETE FROM cooldown
+    WHERE origin = ANY (origins) AND account = of_account AND pending IS NULL
+      AND (greatest((told[1]).at, voided_at, CASE WHEN misses > 0 THEN missed_at END)
+           > cooling_since(origin)) IS NOT TRUE;
+
+    UPDATE mute SET address = NULL WHERE account = of_account;
+    UPDATE mute SET address = NULL WHERE key = ANY (keys);
     UPDATE channel SET down_reason = 'its reply was erased' WHERE mentions(down_reason, addresses);
     DELETE FROM early_report WHERE mentions(body, addresses || ids);
     DELETE FROM skip WHERE account = of_account;
-    DELETE FROM setback WHERE account = of_account;
+    DELETE FROM pending_escalation WHERE account = of_account;
     DELETE FROM action WHERE account = of_account;
     INSERT INTO action (who, command, account) VALUES (who, 'forget', of_account);
     RETURN erased;

@@ -1,9 +1,7 @@
 -- The functions of alertd :release. Their names end in _:hash, so they stand beside those of
 -- other releases.
 DO $step$ BEGIN
-    INSERT INTO function_set (hash, release)
-    SELECT ':hash', ':release' FROM ledger_format WHERE number = :number AND finished_at IS NOT NULL
-    ON CONFLICT DO NOTHING;
+    INSERT INTO function_set (hash, release) VALUES (':hash', ':release') ON CONFLICT DO NOTHING;
     IF FOUND THEN
         EXECUTE $body$
 :body$body$;
@@ -14,23 +12,23 @@ END $step$;
 DO $step$
 DECLARE
     old text;
-    kind text;
-    name text;
+    statement text;
 BEGIN
     FOR old IN
         SELECT hash FROM (SELECT * FROM function_set ORDER BY installed_at DESC OFFSET 3) s
         WHERE hash <> ':hash' AND release NOT IN (SELECT version FROM live_daemon)
     LOOP
         BEGIN
-            FOR kind, name IN
-                SELECT 'FUNCTION', oid::regprocedure::text FROM pg_proc
+            FOREACH statement IN ARRAY ARRAY(
+                SELECT format('DROP FUNCTION IF EXISTS %s CASCADE', oid::regprocedure) FROM pg_proc
                 WHERE pronamespace = '":schema"'::regnamespace AND proname ~ ('_' || old || '$')
                 UNION ALL
-                SELECT CASE relkind WHEN 'v' THEN 'VIEW' ELSE 'TYPE' END, oid::regclass::text
+                SELECT format('DROP %s IF EXISTS %s CASCADE',
+                              CASE relkind WHEN 'v' THEN 'VIEW' ELSE 'TYPE' END, oid::regclass)
                 FROM pg_class
-                WHERE relnamespace = '":schema"'::regnamespace AND relname ~ ('_' || old || '$')
+                WHERE relnamespace = '":schema"'::regnamespace AND relname ~ ('_' || old || '$'))
             LOOP
-                EXECUTE format('DROP %s IF EXISTS %s CASCADE', kind, name);
+                EXECUTE statement;
             END LOOP;
             DELETE FROM function_set WHERE hash = old;
         EXCEPTION WHEN insufficient_privilege THEN

@@ -93,19 +93,43 @@ bool policy_rearms(const struct policy *policy, struct figures figures)
 
 wall_time policy_cooldown_end(const struct policy *policy, struct past_alert alert)
 {
-    if (alert.is_reset)
-        return 0;
+
     if (alert.is_rearmed && policy->rearm.amount)
         return alert.since + MIN(policy->cooldown, policy->rearm_after);
     return alert.since + policy->cooldown;
 }
 
-/* A refusal speaks only of the address that was tried. */
-static struct past_alert refusal_of(const struct candidate *candidate,
-                                    const struct standing *standing)
+/* What keeps an account from being alerted until some time, unless it has sunk below `level`. */
+struct bar {
+    enum verdict verdict;
+    const char *level;
+    wall_time until; /* 0 for no bar */
+    bool is_firm;    /* not even then */
+};
+
+static struct bar bar_of(const struct policy *policy, struct past_alert alert, enum verdict verdict)
 {
-    bool is_same = g_strcmp0(standing->refused_address, candidate->address) == 0;
-    return is_same ? standing->refused : (struct past_alert){0};
+    return (struct bar){verdict, alert.level,
+                        .until = alert.level ? policy_cooldown_end(policy, alert) : 0};
+}
+
+static struct bar bar_of_miss(const struct policy *policy, const struct candidate *candidate,
+                              const struct standing *standing)
+{
+    struct miss miss = standing->miss;
+    if (miss.count == 0)
+        return (struct bar){0};
+    struct past_alert alert = {miss.level, miss.at, standing->told.is_rearmed};
+    enum verdict verdict = miss.kind == MISS_UNANSWERED ? VERDICT_UNANSWERED : VERDICT_REFUSED;
+    if (miss.kind == MISS_UNANSWERED && candidate->is_at_most_once)
+        return bar_of(policy, alert, verdict);
+    /* A miss speaks only of the address that was tried. */
+    if (g_strcmp0(miss.address, candidate->address) != 0)
+        return (struct bar){0};
+    millis pause = pause_after(miss, policy->cooldown);
+    if (alert.is_rearmed && policy->rearm.amount && pause_gives_way(miss))
+        pause = MIN(pause, policy->rearm_after);
+    return (struct bar){verdict, miss.level, miss.at + pause, !pause_gives_way(miss)};
 }
 
 /* What was sent by other means counts as the alert for a balance that just meets the threshold. */
@@ -113,7 +137,7 @@ static struct past_alert alert_elsewhere(const struct policy *policy,
                                          const struct candidate *candidate,
                                          const struct standing *standing)
 {
-    if (candidate->last_alerted_at <= standing->told.since)
+    if (candidate->last_alerted_at <= standing->last_told_at)
         return (struct past_alert){0};
     const char *threshold = candidate->figures.threshold;
     return (struct past_alert){
@@ -127,28 +151,24 @@ struct judgement policy_judge(const struct policy *policy, const struct candidat
 {
     if (standing->is_muted)
         return (struct judgement){.verdict = VERDICT_MUTED};
-    if (standing->is_waiting)
+    if (standing->pending)
         return (struct judgement){.verdict = VERDICT_WAITING};
 
-    const struct {
-        struct past_alert alert;
-        enum verdict verdict;
-    } bars[] = {
-        {refusal_of(candidate, standing), VERDICT_REFUSED},
-        {standing->told, VERDICT_COOLDOWN},
-        {alert_elsewhere(policy, candidate, standing), VERDICT_ALERTED_ELSEWHERE},
+    const struct bar bars[] = {
+        bar_of_miss(policy, candidate, standing),
+        bar_of(policy, standing->told, VERDICT_COOLDOWN),
+        bar_of(policy, alert_elsewhere(policy, candidate, standing), VERDICT_ALERTED_ELSEWHERE),
     };
-    const char *cuts_into = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(bars); i++) {
-        wall_time until = policy_cooldown_end(policy, bars[i].alert);
-        if (!bars[i].alert.level || now >= until)
+    const char *overridden = NULL;
+    for (const struct bar *bar = bars; bar < bars + G_N_ELEMENTS(bars); bar++) {
+        if (!bar->level || now >= bar->until)
             continue;
-        if (!policy_is_deeper(policy, candidate->figures, bars[i].alert.level))
-            return (struct judgement){.verdict = bars[i].verdict, .until = until};
-        if (!cuts_into)
-            cuts_into = bars[i].alert.level;
+        if (bar->is_firm || !policy_is_deeper(policy, candidate->figures, bar->level))
+            return (struct judgement){.verdict = bar->verdict, .until = bar->until};
+        if (!overridden)
+            overridden = bar->level;
     }
-    return (struct judgement){.verdict = VERDICT_SEND, .cuts_into = cuts_into};
+    return (struct judgement){.verdict = VERDICT_SEND, .overrides_level = overridden};
 }
 
 bool policy_brake_holds(unsigned brake, int64_t accounts)
@@ -156,17 +176,18 @@ bool policy_brake_holds(unsigned brake, int64_t accounts)
     return brake > 0 && accounts > brake;
 }
 
-bool policy_escalates(enum verdict verdict, bool has_setback)
+bool policy_escalates(enum verdict verdict, bool has_failure)
 {
     switch (verdict) {
     case VERDICT_NO_ADDRESS:
     case VERDICT_BAD_ADDRESS:
     case VERDICT_REFUSED:
+    case VERDICT_UNANSWERED:
         return true;
     case VERDICT_SEND:
     case VERDICT_WAITING:
     case VERDICT_COOLDOWN: /* a bounce may come so late that a reminder has gone since */
-        return has_setback;
+        return has_failure;
     default:
         return false;
     }
@@ -178,7 +199,8 @@ static const struct {
     [VERDICT_SEND] = {"send", "is owed an alert"},
     [VERDICT_WAITING] = {"waiting", "an alert is on its way"},
     [VERDICT_COOLDOWN] = {"cooldown", "already alerted inside the cooldown"},
-    [VERDICT_REFUSED] = {"refused", "this address was refused inside the cooldown"},
+    [VERDICT_REFUSED] = {"refused", "this address was refused, or the last alert to it was lost"},
+    [VERDICT_UNANSWERED] = {"unanswered", "the provider never said whether it took the last alert"},
     [VERDICT_ALERTED_ELSEWHERE] = {"alerted_elsewhere", "last_alerted_at is inside the cooldown"},
     [VERDICT_FOREIGN_KEY] = {"foreign_key", "another program has set the cooldown key"},
     [VERDICT_MUTED] = {"muted", "muted on this channel"},

@@ -38,29 +38,30 @@ static millis quick_wait(const struct retry_policy *policy, unsigned attempts, d
     return (millis)(MIN(doubled, cap) * (1 + chance / 4));
 }
 
+/* No list of words can tell whose fault every refusal is. One that is repeated while the channel is
+ * up is the address's; if that is wrong, it costs only a short pause. */
 static struct next_step plan_retry(const struct retry_policy *policy, struct track_record before,
                                    struct attempt attempt)
 {
-    bool is_disputed = attempt.outcome == OUTCOME_CHANNEL_FAULT ||
-                       (outcome_is_unclear(attempt.outcome) && attempt.evidence == EVIDENCE_NONE);
+    bool is_disputed =
+        attempt.outcome == OUTCOME_CHANNEL_FAULT ||
+        (outcome_is_unclear(attempt.outcome) && !attempt.has_witness && !attempt.has_own_fault);
     /* The pool's probes set the pace, and the time does not count toward give_up_after. */
     if (attempt.channel_is_down && is_disputed)
         return (struct next_step){.status = STATUS_RETRY, .tier = TIER_DISPUTED};
 
-    /* A refusal becomes final by being repeated, so failures of other kinds do not count. */
+    /* Without a witness it gets one slow try more. A fallback may be unable to reach an address
+     * that the channel itself can, so its refusals end nothing. */
     bool is_refusal = attempt.outcome == OUTCOME_UNCLEAR_REFUSAL;
     unsigned tries = is_refusal ? before.refusals : before.attempts;
     bool is_quick = tries < policy->retries;
-    bool is_refused = is_refusal && !is_quick;
-    if (is_refused && attempt.evidence == EVIDENCE_FRESH && !attempt.channel_is_down)
+    if (is_refusal && !attempt.is_by_fallback &&
+        (before.has_missed || tries >= policy->retries + !attempt.has_witness))
         return (struct next_step){.status = STATUS_FAILED, .is_final = true};
     if (before.retrying + attempt.took >= policy->give_up_after)
         return (struct next_step){.status = STATUS_EXPIRED, .is_final = true};
 
     millis own = is_quick ? quick_wait(policy, tries, attempt.chance) : policy->retry_every;
-    /* Providers punish a sender who keeps trying a dead address, so these waits double. */
-    if (is_refused)
-        own = MAX(own, MIN(before.retrying, policy->give_up_after - before.retrying));
     millis wait = MAX(own, attempt.retry_after);
     return (struct next_step){
         .status = STATUS_RETRY,
@@ -69,7 +70,7 @@ static struct next_step plan_retry(const struct retry_policy *policy, struct tra
         .spent = attempt.took + wait,
         .tier = is_disputed ? TIER_DISPUTED : TIER_RETRY,
         .is_refusal = is_refusal,
-        .awaits_evidence = is_refused,
+        .awaits_witness = is_refusal && !is_quick && !attempt.has_witness,
     };
 }
 
@@ -83,7 +84,7 @@ struct next_step retry_plan(const struct retry_policy *policy, struct track_reco
     case OUTCOME_UNSUBSCRIBED:
         return (struct next_step){.status = STATUS_FAILED, .is_final = true};
     case OUTCOME_UNKNOWN:
-        if (policy->on_unknown == ON_UNKNOWN_SKIP || before.unknowns > 0)
+        if (policy->on_unknown == ON_UNKNOWN_SKIP || before.unknowns > 0 || before.has_missed)
             return (struct next_step){.status = STATUS_UNKNOWN, .is_final = true};
         return (struct next_step){
             .status = STATUS_UNKNOWN,

@@ -117,11 +117,11 @@ bool circuit_lets_through(const struct circuit *circuit, const struct job *job)
     return pacing_passage(&circuit->pacing, now).open & TIER_BIT(job->claim.tier);
 }
 
-static void keep_reply(struct circuit *circuit, const struct target *target)
+static void keep_reply(struct circuit *circuit, const struct job *job)
 {
-    const struct send_result *result = &target->result;
-    g_autofree char *reply = target->address ? address_mask_within(result->reply, target->address)
-                                             : g_strdup(result->reply);
+    const struct send_result *result = &job->result;
+    g_autofree char *reply =
+        job->address ? address_mask_within(result->reply, job->address) : g_strdup(result->reply);
     g_free(circuit->last_failure);
     circuit->last_failure = result->retry_after > 0
                                 ? g_strdup_printf("%s; it asks for a pause of %s", reply,
@@ -140,7 +140,7 @@ void circuit_note_attempt(struct circuit *circuit, const struct job *job)
 
     bool channel_works = sample.outcome == OUTCOME_ACCEPTED || sample.outcome >= OUTCOME_TEMPORARY;
     if (!channel_works)
-        keep_reply(circuit, targets_speaker(&job->targets));
+        keep_reply(circuit, job);
     /* The outage may be one from before a restart or a reload, which this circuit never saw. */
     if (channel_works && circuit->pacing.breaker == BREAKER_CLOSED)
         report_up(circuit);

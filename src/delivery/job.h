@@ -1,5 +1,5 @@
-/* The way of a delivery: claim, read the row again, compose, send, settle, log. Pools and
- * `emit --wait` only decide when. A job belongs to one thread at a time. */
+/* The way of a delivery to one of its addresses: claim, read the row again, compose, send, settle,
+ * log. Pools and `emit --wait` only decide when. A job belongs to one thread at a time. */
 #pragma once
 
 #include "alertd/delivery/origin.h"
@@ -10,7 +10,6 @@
 #include "alertd/message/recipient.h"
 #include "alertd/store/gate.h"
 #include "alertd/store/ledger_queue.h"
-#include "target.h"
 
 /* A job that has waited this long since its row was read goes back to the queue. */
 #define JOB_FRESHNESS (5 * SECOND)
@@ -28,7 +27,7 @@ struct job {
     struct account *account;
     instant read_at;
     struct recipient recipient;
-    struct targets targets;
+    const char *address; /* the one that it goes to, or NULL on a channel without any */
     const char *level;
     struct letter *letter;
 
@@ -41,6 +40,8 @@ struct job {
     bool has_own_fault; /* it is known to fail while the channel works */
     wall_time began;
     millis took;
+    enum outcome outcome;
+    struct send_result result;
 
     bool is_concluded;
     char *reason; /* why it was cancelled or deferred */
@@ -90,26 +91,34 @@ struct allowance jobs_permit(const GPtrArray *jobs, millis horizon);
 /* job_send.c */
 
 /* Whether the ledger must know of this send before it begins, and of its end before the next. */
-bool job_is_careful(const struct job *job);
-/* Tries each address that is due and leaves the job to job_conclude(), or else concludes it. */
+bool job_must_commit_before_send(const struct job *job);
+/* Makes an attempt and leaves the job to job_conclude(), or else concludes it. */
 void job_send(struct job *job, struct connection *connection);
 /* What an attempt says about its carrier. */
 struct sample job_sample(const struct job *job);
 
 /* job_conclude.c: each of these concludes a job. */
 
-/* By its addresses' outcomes, and by what `pacing` knows of the carrier. */
+/* By its outcome, and by what `pacing` knows of the carrier. */
 void job_conclude(struct job *job, const struct pacing *pacing);
-/* As if an attempt had given every address this outcome. */
+/* As if an attempt had had this outcome. */
 void job_fail(struct job *job, enum outcome outcome, const char *reason);
 void job_hand_back(struct job *job);
-void job_cancel(struct job *job, const char *reason);
-void job_defer(struct job *job, wall_time until, const char *reason);
 
-/* job_settle.c and job_log.c */
+/* The whole delivery, or only this address of it. */
+void job_cancel(struct job *job, const char *reason);
+void job_drop_address(struct job *job, const char *reason);
+
+/* Hands it back, for each address of its recipient to get a row in the queue. */
+void job_spread(struct job *job);
+
+void job_defer(struct job *job, wall_time until, const char *reason);
 
 /* The type of the event that tells of a concluded job's end, or NULL. */
 const char *job_event_type(const struct job *job);
+
+/* job_settle.c and job_log.c */
+
 /* Records concluded jobs, of which there may be none. Safe to repeat after a failure. */
 bool jobs_settle(struct runtime *runtime, const struct channel *carrier, const GPtrArray *jobs,
                  struct health_report *health, GError **error);

@@ -2,8 +2,6 @@
  * something stale. */
 #include "job.h"
 
-#include "alertd/core/address.h"
-
 #include <string.h>
 
 /* What a lease allows for besides the send: waiting for a worker, and being settled. */
@@ -14,7 +12,7 @@ void job_free(struct job *job)
 {
     g_clear_pointer(&job->letter, letter_free);
     g_clear_pointer(&job->account, account_free);
-    targets_clear(&job->targets);
+
     recipient_clear(&job->recipient);
     event_clear(&job->event);
     claim_clear(&job->claim);
@@ -35,8 +33,10 @@ static struct job *job_new(struct runtime *runtime, const struct claim_request *
         .channel = channel ? channel : request->carrier,
         .carrier = request->carrier,
         .event_size = claim->event ? strlen(claim->event) : 0,
+        .address = claim->address,
         .read_at = clock_now(),
         .settlement.claim = &job->claim,
+        .settlement.record = claim->record,
     };
     if (request->origin)
         job->origin = *request->origin;
@@ -52,29 +52,6 @@ static GPtrArray *unconcluded(const GPtrArray *jobs)
         if (!((struct job *)jobs->pdata[i])->is_concluded)
             g_ptr_array_add(open, jobs->pdata[i]);
     return open;
-}
-
-static void restore_target(void *context, size_t index, const struct recipient_state *state)
-{
-    struct job *job = ((GPtrArray *)context)->pdata[index];
-    targets_restore(&job->targets, state);
-}
-
-static void restore_targets(struct ledger *ledger, const GPtrArray *jobs)
-{
-    g_autoptr(GPtrArray) lists = g_ptr_array_new();
-    g_autoptr(GPtrArray) claims = g_ptr_array_new();
-    for (guint i = 0; i < jobs->len; i++) {
-        struct job *job = jobs->pdata[i];
-        if (job->claim.has_recipients) {
-            g_ptr_array_add(lists, job);
-            g_ptr_array_add(claims, &job->claim);
-        }
-    }
-    if (!ledger_load_recipients(ledger, (const struct claim *const *)claims->pdata, claims->len,
-                                restore_target, lists, NULL))
-        for (guint i = 0; i < lists->len; i++)
-            job_hand_back(lists->pdata[i]);
 }
 
 /* A row counts as old as its query's start, or a query that stalled would pass for a fresh read.
@@ -144,7 +121,6 @@ GPtrArray *jobs_claim(struct runtime *runtime, struct claim_request *request, GE
         g_ptr_array_add(
             jobs, job_new(runtime, request, &g_array_index(claims, struct claim, i), lease_ends));
 
-    restore_targets(runtime->ledger, jobs);
     for (guint i = 0; i < jobs->len; i++)
         if (!((struct job *)jobs->pdata[i])->is_concluded)
             job_screen(jobs->pdata[i]);

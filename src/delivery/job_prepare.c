@@ -1,7 +1,11 @@
 /* Decides whether a claimed delivery should still go, to whom and when, and writes its letter. */
 #include "job.h"
 
+#include "alertd/core/address.h"
 #include "alertd/delivery/schedule.h"
+#include "alertd/store/ledger_mutes.h"
+
+#include <string.h>
 
 void job_screen(struct job *job)
 {
@@ -12,6 +16,8 @@ void job_screen(struct job *job)
                      claim->event_is_own, &error) &&
         !job->event.document)
         job_cancel(job, error->message);
+    else if (claim->is_reported)
+        job_drop_address(job, "its provider has reported on it");
     else if (claim->was_started)
         job_fail(job, OUTCOME_UNKNOWN, "the daemon that was sending it never said how it went");
     else if (claim->is_muted)
@@ -40,24 +46,48 @@ static const char *reason_to_cancel(struct job *job)
 
     struct figures figures = account_figures(job->account);
     job->level = policy_level(&rule->policy, figures);
-    if (job->claim.cuts_into && !policy_is_deeper(&rule->policy, figures, job->claim.cuts_into))
+    if (job->claim.overrides_level &&
+        !policy_is_deeper(&rule->policy, figures, job->claim.overrides_level))
         return "no longer deeper than the last alert";
     return NULL;
 }
 
-static void find_targets(struct job *job, GArray *lookups)
+static bool is_listed(const char *list, const char *address)
+{
+    g_auto(GStrv) members = g_strsplit(list, ADDRESS_SEPARATOR, -1);
+    for (char **member = members; *member; member++)
+        if (g_ascii_strcasecmp(*member, address) == 0)
+            return true;
+    return false;
+}
+
+/* Whether the recipient is a list, with an address that has no row in the queue yet. */
+static bool has_new_address(const struct job *job)
+{
+    const char *now = job->recipient.address;
+    if (!now || !job->claim.list)
+        return now && strstr(now, ADDRESS_SEPARATOR);
+    g_auto(GStrv) members = g_strsplit(now, ADDRESS_SEPARATOR, -1);
+    for (char **member = members; *member; member++)
+        if (!is_listed(job->claim.list, *member))
+            return true;
+    return false;
+}
+
+static void find_address(struct job *job)
 {
     const char *reason = reason_to_cancel(job);
-    if (reason) {
+    if (!job->claim.list && job->recipient.address)
+        job->address = job->recipient.address;
+    if (reason)
         job_cancel(job, reason);
-        return;
-    }
-    targets_update(&job->targets, job->recipient.address, job->claim.record);
-    FOR_EACH_TARGET (target, &job->targets) {
-        struct mute_lookup lookup = {job->claim.channel, target->address, &target->is_muted};
-        if (job->claim.has_address_mutes && target->address && !target->step.is_final)
-            g_array_append_val(lookups, lookup);
-    }
+    else if (job->claim.list && has_new_address(job))
+        job_spread(job);
+    else if (job->claim.list &&
+             !(job->recipient.address && is_listed(job->recipient.address, job->address)))
+        job_drop_address(job, "the account no longer has this address");
+    else if (!job->recipient.address)
+        job->address = NULL;
 }
 
 static void defer_if_early(struct job *job)
@@ -102,15 +132,15 @@ bool job_compose(struct job *job)
     return job->letter != NULL;
 }
 
-static void finish(struct job *job)
+static void finish(struct job *job, bool is_muted)
 {
-    FOR_EACH_TARGET (target, &job->targets)
-        if (target->is_muted)
-            target_drop(target, verdict_reason(VERDICT_MUTED));
-    if (targets_are_final(&job->targets))
-        job_conclude(job, &(struct pacing){0});
+    if (is_muted)
+        job_drop_address(job, verdict_reason(VERDICT_MUTED));
     else
         defer_if_early(job);
+    /* Last, so that a list that waits is told of once. */
+    if (!job->is_concluded && has_new_address(job))
+        job_spread(job);
 }
 
 void jobs_prepare(const GPtrArray *jobs)
@@ -118,16 +148,21 @@ void jobs_prepare(const GPtrArray *jobs)
     if (jobs->len == 0)
         return;
     g_autoptr(GArray) lookups = g_array_new(false, false, sizeof(struct mute_lookup));
-    for (guint i = 0; i < jobs->len; i++)
-        find_targets(jobs->pdata[i], lookups);
-
+    g_autofree bool *is_muted = g_new0(bool, jobs->len);
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *job = jobs->pdata[i];
+        find_address(job);
+        struct mute_lookup lookup = {job->claim.channel, job->address, &is_muted[i]};
+        if (!job->is_concluded && job->claim.has_mutes && job->address)
+            g_array_append_val(lookups, lookup);
+    }
     const struct job *first = jobs->pdata[0];
     bool knows_mutes =
         ledger_find_muted(first->runtime->ledger, (void *)lookups->data, lookups->len, NULL);
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
         if (!job->is_concluded && knows_mutes)
-            finish(job);
+            finish(job, is_muted[i]);
         else if (!job->is_concluded)
             job_hand_back(job);
     }

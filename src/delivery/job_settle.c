@@ -3,11 +3,7 @@
 
 #include "alertd/delivery/ending.h"
 #include "alertd/message/payload.h"
-
-const char *job_event_type(const struct job *job)
-{
-    return job->claim.is_sent ? NULL : ending_event_type(job->settlement.step);
-}
+#include "alertd/store/ledger_mutes.h"
 
 static char *event_of(const struct job *job)
 {
@@ -31,27 +27,7 @@ static char *event_of(const struct job *job)
                                 job->claim.event);
 }
 
-static void add_recipients(GArray *states, const struct job *job)
-{
-    bool is_list = job->targets.count > 1 || job->claim.has_recipients;
-    if (!is_list || job->settlement.step.status == STATUS_UNCHANGED)
-        return;
-    FOR_EACH_TARGET (target, &job->targets) {
-        struct recipient_state state = {
-            .claim = &job->claim,
-            .address = target->address,
-            .place = (unsigned)(target - job->targets.at),
-            .status = target->step.status,
-            .is_final = target->step.is_final,
-            .record = target->record,
-            .reply = *target->result.reply ? target->result.reply : NULL,
-            .reference = *target->result.reference ? target->result.reference : NULL,
-        };
-        g_array_append_val(states, state);
-    }
-}
-
-static bool record_opt_out(const struct job *job, const char *address, GError **error)
+static bool record_opt_out(const struct job *job, GError **error)
 {
     const struct runtime *runtime = job->runtime;
     struct mute_notice notice = {
@@ -59,26 +35,11 @@ static bool record_opt_out(const struct job *job, const char *address, GError **
         .channel = job->channel->name,
         .reason = "unsubscribed",
         .account = *job->claim.account ? job->claim.account : NULL,
-        .address = address,
+        .address = job->address,
         .cause_hops = job->event.hops,
     };
     g_autofree char *event = payload_of_mute(runtime->config, ledger_now(runtime->ledger), notice);
-    return ledger_note_unsubscribed(runtime->ledger, &job->claim, address, event, error);
-}
-
-/* Most batches have no list and no opt-out, and then this costs no round trip. */
-static bool record_addresses(struct ledger *ledger, const GPtrArray *jobs, GError **error)
-{
-    g_autoptr(GArray) states = g_array_new(false, false, sizeof(struct recipient_state));
-    for (guint i = 0; i < jobs->len; i++) {
-        const struct job *job = jobs->pdata[i];
-        add_recipients(states, job);
-        FOR_EACH_TARGET (target, &job->targets)
-            if (target->was_tried && target->outcome == OUTCOME_UNSUBSCRIBED &&
-                !record_opt_out(job, target->address, error))
-                return false;
-    }
-    return ledger_save_recipients(ledger, (void *)states->data, states->len, error);
+    return ledger_note_unsubscribed(runtime->ledger, &job->claim, job->address, event, error);
 }
 
 bool jobs_settle(struct runtime *runtime, const struct channel *carrier, const GPtrArray *jobs,
@@ -88,13 +49,16 @@ bool jobs_settle(struct runtime *runtime, const struct channel *carrier, const G
     bool raises = health->event != NULL;
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
+        if (job->was_attempted && job->outcome == OUTCOME_UNSUBSCRIBED &&
+            !record_opt_out(job, error))
+            return false;
         if (!job->raised_event)
             job->settlement.event = job->raised_event = event_of(job);
         raises |= job->raised_event != NULL;
         g_ptr_array_add(settlements, &job->settlement);
     }
     bool is_done =
-        record_addresses(runtime->ledger, jobs, error) &&
+
         ledger_settle(runtime->ledger, carrier, (struct settlement *const *)settlements->pdata,
                       jobs->len, health, error);
     if (is_done && raises)

@@ -12,7 +12,6 @@
 #define VERDICT_DELAY (2 * SECOND)
 /* A backlog of first tries puts off the verdict no longer than this. */
 #define LONGEST_DOUBT (30 * SECOND)
-#define EVIDENCE_LIFE MINUTE
 
 static bool has_enough(const struct suspects *suspects)
 {
@@ -110,13 +109,6 @@ void pacing_review(struct pacing *pacing, bool has_first_tries, instant now)
 void pacing_hurry(struct pacing *pacing)
 {
     pacing->throttled_until = pacing->probe_at = 0;
-}
-
-enum evidence pacing_evidence(const struct pacing *pacing, wall_time failed_at, wall_time now)
-{
-    if (pacing->accepted_at <= failed_at)
-        return EVIDENCE_NONE;
-    return now - pacing->accepted_at <= EVIDENCE_LIFE ? EVIDENCE_FRESH : EVIDENCE_OLD;
 }
 
 struct passage pacing_passage(const struct pacing *pacing, instant now)

@@ -221,7 +221,7 @@ static instant send_job(void *owner, void **connection)
         job_hand_back(job);
 
     enum tier tier = job->claim.tier;
-    bool must_await_ledger = may_go && job_is_careful(job);
+    bool must_await_ledger = may_go && job_must_commit_before_send(job);
     uint64_t batch = pass_to_settler(pool, job);
     if (must_await_ledger) {
         pthread_mutex_unlock(&pool->lock);

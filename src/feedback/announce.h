@@ -9,6 +9,7 @@ struct announcement {
     const struct channel *channel;
     enum report_kind kind;
     const char *delivery, *account, *address, *detail;
+    bool is_dead_address;
 };
 
 void announce(const struct feedback *feedback, struct announcement what);

@@ -92,8 +92,15 @@ static struct arrival_note note_of(const struct feedback *feedback, struct chang
     if (arrival_is_final(state) && state != report_kind_named(change->delivery.state))
         change->event =
             event_of_arrival(feedback, change->channel, &change->delivery, state, change->detail);
-    return (struct arrival_note){&change->delivery, report_kind_name(state), change->detail,
-                                 proves_sent(change), .event = change->event};
+    struct arrival_note note = {&change->delivery,       report_kind_name(state),
+                                change->detail,          proves_sent(change),
+                                .is_dead_address = true, .event = change->event};
+    for (guint i = 0; i < change->news->len; i++) {
+        const struct announcement *what = &g_array_index(change->news, struct announcement, i);
+        note.has_loss |= what->kind == REPORT_FAILED;
+        note.is_dead_address &= what->kind != REPORT_FAILED || what->is_dead_address;
+    }
+    return note;
 }
 
 bool changes_record(struct changes *changes, bool *is_whole, GError **error)

@@ -18,7 +18,8 @@ static enum confirmation ask(const struct confirmer *confirmer, const struct rep
     struct feedback feedback = {confirmer->config, confirmer->ledger, confirmer->carrier,
                                 WAY_QUESTION};
     struct report report = {report_kind_named(remote_state_name(answer.state)), delivery->id,
-                            .address = to->address, .detail = answer.detail};
+                            .address = to->address, .detail = answer.detail,
+                            .is_dead_address = answer.is_dead_address};
     enum fate fate;
     return feedback_try(&feedback, &report, 1, &fate, error) ? CONFIRMATION_RECORDED
                                                              : CONFIRMATION_NO_LEDGER;

@@ -5,9 +5,10 @@
 static char *body_of(const struct report *report, enum feedback_way way)
 {
     json_auto_t *body =
-        json_pack("{ss sb ss* ss* ss* ss* ss*}", "kind", report_kind_name(report->kind), "by_mail",
-                  way == WAY_MAIL, "delivery", report->delivery, "reference", report->reference,
-                  "address", report->address, "alias", report->alias, "detail", report->detail);
+        json_pack("{ss sb sb ss* ss* ss* ss* ss*}", "kind", report_kind_name(report->kind),
+                  "by_mail", way == WAY_MAIL, "is_dead", report->is_dead_address, "delivery",
+                  report->delivery, "reference", report->reference, "address", report->address,
+                  "alias", report->alias, "detail", report->detail);
     return json_dumps(body, JSON_COMPACT);
 }
 
@@ -41,10 +42,12 @@ static bool retry_some(const struct feedback *feedback, const GArray *due, GArra
         if (json_is_true(json_object_get(body, "by_mail")) != (feedback->way == WAY_MAIL))
             continue;
         chosen[reports->list->len] = early;
-        reports_add(reports,
-                    (struct report){report_kind_named(field(body, "kind")), field(body, "delivery"),
-                                    field(body, "reference"), field(body, "address"),
-                                    field(body, "alias"), .detail = field(body, "detail")});
+        reports_add(
+            reports,
+            (struct report){report_kind_named(field(body, "kind")), field(body, "delivery"),
+                            field(body, "reference"), field(body, "address"), field(body, "alias"),
+                            .detail = field(body, "detail"),
+                            .is_dead_address = json_is_true(json_object_get(body, "is_dead"))});
     }
 
     enum fate fates[FEEDBACK_BATCH];

@@ -96,7 +96,7 @@ struct match match_report(const struct feedback *feedback, const struct report *
     if (!channel || !is_heard(feedback, channel, delivery) || !may_have_left(report, delivery))
         return (struct match){.fate = FATE_FOREIGN};
 
-    /* So do an address that has changed since the scan, and how each one of a list fared. */
+    /* A changed address, and how one of a list fared, are stored only at settle. */
     unsigned places = places_named(report, delivery, channel->medium);
     if (delivery->is_leased && (!places || delivery->address_count > 1))
         return (struct match){.fate = FATE_EARLY};

@@ -1,9 +1,9 @@
 #include "alertd/feedback/record.h"
 
 #include "changes.h"
-#include "choices.h"
 #include "early.h"
 #include "match.h"
+#include "opt_out_requests.h"
 
 /* A write is refused if a claim, a settlement or another report came between it and its read. */
 #define MOST_ROUNDS 10
@@ -11,7 +11,7 @@
 /* One reading of the ledger, and the writes that follow from it. */
 struct round {
     const struct feedback *feedback;
-    struct choices *choices;
+    struct opt_out_requests *requests;
     struct changes *changes;
     bool is_first;
 };
@@ -23,10 +23,11 @@ static void add_reply(const struct round *round, const struct report *report)
     for (size_t i = 0; i < config->channel_count; i++) {
         const struct channel *channel = &config->channels[i];
         if (channel == round->feedback->channel || channel->fallback == round->feedback->channel)
-            choices_add(round->choices,
-                        (struct announcement){channel, report->kind, .address = report->address,
-                                              .detail = report->detail},
-                        report, NULL);
+            opt_out_requests_add(round->requests,
+                                 (struct announcement){channel, report->kind,
+                                                       .address = report->address,
+                                                       .detail = report->detail},
+                                 report, NULL);
     }
 }
 
@@ -44,9 +45,10 @@ static enum fate add_report(const struct round *round, const struct report *repo
             .account = delivery->account,
             .address = delivery->addresses[place].address,
             .detail = report->detail,
+            .is_dead_address = report->is_dead_address,
         };
         if (report->kind == REPORT_COMPLAINT || report->kind == REPORT_UNSUBSCRIBED)
-            choices_add(round->choices, what, report, delivery);
+            opt_out_requests_add(round->requests, what, report, delivery);
         else if (report->kind != REPORT_DELAYED)
             changes_add(round->changes, what, delivery, place);
         else if (round->is_first)
@@ -73,7 +75,7 @@ static bool run_round(struct round round, const struct report *reports, size_t c
     if (!found)
         return false;
 
-    OWNED(choices) choices = round.choices = choices_new(round.feedback);
+    OWNED(opt_out_requests) requests = round.requests = opt_out_requests_new(round.feedback);
     OWNED(changes) changes = round.changes = changes_new(round.feedback);
     for (size_t i = 0; i < count; i++) {
         fates[i] = is_reply(&reports[i]) ? FATE_COUNTED : add_report(&round, &reports[i], NULL);
@@ -87,7 +89,7 @@ static bool run_round(struct round round, const struct report *reports, size_t c
     }
     /* Opt-outs first: a message that failed because of one must not be escalated. */
     *is_whole = true;
-    return choices_record(choices, error) && changes_record(changes, is_whole, error);
+    return opt_out_requests_record(requests, error) && changes_record(changes, is_whole, error);
 }
 
 bool feedback_try(const struct feedback *feedback, const struct report *reports, size_t count,

@@ -1,7 +1,7 @@
 #include "alertd/feedback/unsubscribe.h"
 
 #include "alertd/store/ledger_opt_outs.h"
-#include "choices.h"
+#include "opt_out_requests.h"
 
 bool unsubscribe_knows(const struct config *config, const struct link_key *key, const char *token)
 {
@@ -23,14 +23,14 @@ bool unsubscribe_act(const struct config *config, struct ledger *ledger, const s
     g_strlcpy(state->locale, link.locale ? link.locale : "", sizeof state->locale);
 
     struct feedback feedback = {config, ledger, state->channel, WAY_LINK};
-    OWNED(choices) choices = choices_new(&feedback);
+    OWNED(opt_out_requests) requests = opt_out_requests_new(&feedback);
     enum report_kind kind = action == UNSUBSCRIBE_MUTE ? REPORT_UNSUBSCRIBED : REPORT_START;
     if (action != UNSUBSCRIBE_LOOK)
-        choices_add(choices,
-                    (struct announcement){state->channel, kind, .account = link.account,
-                                          .address = link.address},
-                    NULL, NULL);
-    return (choices_record(choices, &failure) &&
+        opt_out_requests_add(requests,
+                             (struct announcement){state->channel, kind, .account = link.account,
+                                                   .address = link.address},
+                             NULL, NULL);
+    return (opt_out_requests_record(requests, &failure) &&
             ledger_is_opted_out(ledger, link, &state->is_muted, &failure)) ||
            error_set(error, ERROR_UNREACHABLE, "%s", failure->message);
 }

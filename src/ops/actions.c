@@ -22,7 +22,7 @@ json_t *action_result(bool is_changed, const char *format, ...)
 
 static bool is_at_hand(const char *delivery, const struct intervention *found, GError **error)
 {
-    if (!found->status || g_str_equal(found->status, "forgotten"))
+    if (!found->status)
         return ops_fail(error, FAILURE_NOT_FOUND,
                         "there is no delivery %s; alertd history lists them", delivery);
     return !found->is_claimed ||
@@ -74,8 +74,8 @@ json_t *action_cancel(const struct ops *ops, const char *delivery, GError **erro
     if (g_str_equal(found.status, "sent"))
         return delivery_result(id, "will not be sent to the rest of its list");
     if (found.is_in_doubt)
-        return delivery_result(
-            id, "will not be sent again. It may have arrived, so it keeps its cooldown");
+        return delivery_result(id, "will not be sent again. It may have arrived, so the next alert "
+                                   "waits as after no answer");
     struct cooldown_key key = {.rule = found.origin,
                                .channel = found.channel,
                                .account = text_or(found.account, ""),

@@ -3,6 +3,8 @@
 #include "alertd/ops/names.h"
 #include "alertd/ops/phrases.h"
 
+#include <inttypes.h>
+
 static GString *next_clause(GString *story)
 {
     return story->len ? g_string_append(story, "; ") : story;
@@ -33,6 +35,37 @@ static void put_recipients(json_t *array, const GArray *recipients)
     }
 }
 
+/* A run of attempts that went alike is told once. */
+static void add_earlier_attempts(GString *story, const struct delivery_report *delivery)
+{
+    const struct attempt_report *all = (void *)delivery->earlier_attempts->data;
+    for (unsigned i = 0; delivery->recipients->len <= 1 && i < delivery->earlier_attempts->len;
+         i++) {
+        const struct attempt_report *next =
+            i + 1 < delivery->earlier_attempts->len ? &all[i + 1] : NULL;
+        if (g_strcmp0(all[i].address, next ? next->address : delivery->address) == 0 &&
+            g_strcmp0(all[i].reply, next ? next->reply : delivery->reply) == 0)
+            continue;
+        g_string_append_printf(next_clause(story), "attempt %" PRId64 "%s%s: %s", all[i].number,
+                               all[i].address ? " to " : "", text_or(all[i].address, ""),
+                               text_or(all[i].reply, all[i].status));
+    }
+}
+
+static void put_attempts(const struct config *config, json_t *array, const GArray *attempts)
+{
+    for (unsigned i = 0; i < attempts->len; i++) {
+        const struct attempt_report *one = &g_array_index(attempts, struct attempt_report, i);
+        json_t *json = add_object(array);
+        put_number(json, "attempt", one->number);
+        put_time(json, "at", one->at);
+        put_text(json, "address", one->address);
+        put_text(json, "carrier", names_show_channel(config, one->carrier));
+        put_text(json, "status", one->status);
+        put_text(json, "reply", one->reply);
+    }
+}
+
 char *delivery_story(const struct config *config, const struct delivery_report *delivery)
 {
     GString *story = g_string_new(delivery->reply);
@@ -52,6 +85,7 @@ char *delivery_story(const struct config *config, const struct delivery_report *
                          delivery->remote_state))
             g_string_append_printf(story, " (%s)", delivery->remote_detail);
     }
+    add_earlier_attempts(story, delivery);
     return g_string_free(story, false);
 }
 
@@ -88,5 +122,6 @@ json_t *delivery_json(const struct config *config, const struct delivery_report 
     put_text(json, "subject", delivery->subject);
     put_text(json, "text", delivery->text);
     put_text(json, "html", delivery->html);
+    put_attempts(config, put_array(json, "earlier_attempts"), delivery->earlier_attempts);
     return json;
 }

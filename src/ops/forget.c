@@ -12,7 +12,8 @@ struct search {
     const struct config *config;
     const char *account;
     const GPtrArray *addresses;
-    GPtrArray *event_keys; /* found in the ledger */
+    GPtrArray *event_keys;   /* found in the ledger */
+    GPtrArray *event_bodies; /* what is left of each, or NULL */
 };
 
 static bool is_address_character(char c)
@@ -57,11 +58,31 @@ static bool is_about_account(const struct search *search, const char *text, size
     return is_ours;
 }
 
+/* A digest still goes to those who wait for it, if it has other rows. NULL for any other event. */
+static char *digest_without_account(const struct search *search, const char *body)
+{
+    json_auto_t *event = json_loads(body, 0, NULL);
+    json_t *rows = json_object_get(event, "rows");
+    json_t *count = json_object_get(event, "count");
+    for (size_t i = json_array_size(rows); i-- > 0;) {
+        const char *listed = json_string_value(json_object_get(json_array_get(rows, i), "account"));
+        if (g_strcmp0(listed, search->account) == 0) {
+            json_array_remove(rows, i);
+            json_integer_set(count, json_integer_value(count) - 1);
+        }
+    }
+    return json_array_size(rows) > 0 ? json_dumps(event, JSON_COMPACT) : NULL;
+}
+
 static void note_stored_event(void *context, const char *key, const char *body)
 {
     struct search *search = context;
-    if (is_about_account(search, body, strlen(body), g_str_has_prefix(key, "own:")))
-        g_ptr_array_add(search->event_keys, g_strdup(key));
+    bool is_own = g_str_has_prefix(key, "own:");
+    if (!is_about_account(search, body, strlen(body), is_own))
+        return;
+
+    g_ptr_array_add(search->event_keys, g_strdup(key));
+    g_ptr_array_add(search->event_bodies, is_own ? digest_without_account(search, body) : NULL);
 }
 
 static bool matches_queued_event(const char *text, size_t length, void *search)
@@ -108,9 +129,13 @@ json_t *action_forget(const struct ops *ops, const char *account, GError **error
     lookup_addresses_of(addresses, ops, NULL, id);
 
     g_autoptr(GPtrArray) event_keys = g_ptr_array_new_with_free_func(g_free);
-    struct search search = {ops->config, id, addresses, event_keys};
-    struct erasure erasure = {
-        .account = id, .who = ops->who, .addresses = addresses, .event_keys = event_keys};
+    g_autoptr(GPtrArray) event_bodies = g_ptr_array_new_with_free_func(free);
+    struct search search = {ops->config, id, addresses, event_keys, event_bodies};
+    struct erasure erasure = {.account = id,
+                              .who = ops->who,
+                              .addresses = addresses,
+                              .event_keys = event_keys,
+                              .event_bodies = event_bodies};
     int64_t events = 0;
     /* Redis goes first, while the ledger still has the addresses to search for. */
     if (!erase_from_redis(ops, &search, &events, error) ||

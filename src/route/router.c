@@ -3,6 +3,7 @@
 #include "alertd/delivery/pool.h"
 #include "alertd/scan/review.h"
 #include "alertd/scan/timer.h"
+#include "cooldown.h"
 #include "direct.h"
 #include "plan.h"
 
@@ -42,9 +43,10 @@ static bool record(const struct routing *routing, struct arrival *const *arrival
         g_ptr_array_add(records, &arrivals[i]->record);
         reserve += routing->is_synchronous ? direct_reserve(&arrivals[i]->record) : 0;
     }
-    if (!ledger_record_events(routing->runtime->ledger,
-                              (struct routed_event *const *)records->pdata, count, reserve,
-                              routing->on_waiting, routing->context, error))
+    struct routed_event *const *events = (struct routed_event *const *)records->pdata;
+    if (!judge_cooldowns(routing->runtime->ledger, events, count, error) ||
+        !ledger_record_events(routing->runtime->ledger, events, count, reserve, routing->on_waiting,
+                              routing->context, error))
         return false;
     for (size_t i = 0; i < count; i++)
         arrivals[i]->is_repeat = !arrivals[i]->record.is_new;

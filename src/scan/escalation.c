@@ -25,13 +25,14 @@ bool escalation_step(struct runtime *runtime, const struct rule *rule, struct ga
 {
     watchdog_expect(runtime->watchdog, 0);
     g_autoptr(GStringChunk) text = g_string_chunk_new(4096);
-    g_autoptr(GArray) setbacks = ledger_take_setbacks(runtime->ledger, rule, text, NULL);
-    if (!setbacks || setbacks->len == 0)
+    g_autoptr(GArray) pending_escalations =
+        ledger_take_pending_escalations(runtime->ledger, rule, text, NULL);
+    if (!pending_escalations || pending_escalations->len == 0)
         return false;
 
     g_autoptr(GError) error = NULL;
-    if (review_setbacks(runtime, rule, gate, setbacks, &error) &&
-        ledger_drop_setbacks(runtime->ledger, setbacks, &error))
+    if (review_escalations(runtime, rule, gate, pending_escalations, &error) &&
+        ledger_drop_pending_escalations(runtime->ledger, pending_escalations, &error))
         outage_end("escalation", rule->name);
     else if (error->code != ERROR_STOPPED)
         outage_report("escalation", rule->name, error->message, "escalations wait");

@@ -1,4 +1,4 @@
-/* A rule's `escalate`: when an alert has failed, bounced or expired, the ledger notes a setback.
+/* A rule's `escalate`: when an alert has failed, bounced or expired, the ledger notes a pending.
  * Some daemon takes it, reads the account again, and lets the next channel send. */
 #pragma once
 

@@ -3,7 +3,7 @@
 struct judge {
     const struct rule *rule;
     struct source *source;
-    const GArray *setbacks;
+    const GArray *pending_escalations;
     struct subject *subjects[]; /* one a channel */
 };
 
@@ -27,9 +27,9 @@ void judge_free(struct judge *judge)
     g_free(judge);
 }
 
-void judge_only_escalations(struct judge *judge, const GArray *setbacks)
+void judge_only_escalations(struct judge *judge, const GArray *pending_escalations)
 {
-    judge->setbacks = setbacks;
+    judge->pending_escalations = pending_escalations;
 }
 
 struct subject *judge_subject(const struct judge *judge, size_t channel)
@@ -49,27 +49,28 @@ static void attach(struct judge *judge, const GPtrArray *accounts)
         subject_detach_all(subject);
         for (guint i = 0; i < accounts->len; i++) {
             subject_attach(subject, accounts->pdata[i]);
-            if (judge->setbacks || judge->rule->channels[c].is_standby)
+            if (judge->pending_escalations || judge->rule->channels[c].is_standby)
                 observer_stand_by(subject_observer(subject, i));
         }
     }
 }
 
-static void wake_setbacks(struct judge *judge, const GPtrArray *accounts)
+static void wake_pending(struct judge *judge, const GPtrArray *accounts)
 {
     g_autoptr(GHashTable) slots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < accounts->len; i++)
         g_hash_table_insert(slots, g_strdup(account_id(accounts->pdata[i])), &accounts->pdata[i]);
-    for (guint i = 0; i < judge->setbacks->len; i++) {
-        const struct setback *setback = &g_array_index(judge->setbacks, struct setback, i);
-        void **slot = setback->still_stands ? g_hash_table_lookup(slots, setback->account) : NULL;
+    for (guint i = 0; i < judge->pending_escalations->len; i++) {
+        const struct pending_escalation *pending =
+            &g_array_index(judge->pending_escalations, struct pending_escalation, i);
+        void **slot = pending->still_stands ? g_hash_table_lookup(slots, pending->account) : NULL;
         for (size_t c = 0; slot && c < judge->rule->channel_count; c++) {
-            if (!g_str_equal(judge->subjects[c]->channel->ledger_name, setback->channel))
+            if (!g_str_equal(judge->subjects[c]->channel->ledger_name, pending->channel))
                 continue;
             struct observer *observer =
                 subject_observer(judge->subjects[c], (size_t)(slot - accounts->pdata));
             /* A corrected address gets its own try, at the next scan. */
-            observer->has_setback |= g_strcmp0(setback->address, observer->recipient.address) == 0;
+            observer->has_failure |= g_strcmp0(pending->address, observer->recipient.address) == 0;
             observer_wake(observer);
         }
     }
@@ -89,7 +90,7 @@ static bool escalate(struct judge *judge, size_t channel)
         const struct observer *unreached = subject_observer(from, i);
         struct observer *heir = subject_observer(to, i);
         if (!unreached->is_assessed || heir->escalated_from ||
-            !policy_escalates(unreached->judgement.verdict, unreached->has_setback))
+            !policy_escalates(unreached->judgement.verdict, unreached->has_failure))
             continue;
         heir->escalated_from = from->channel;
         has_woken |= observer_wake(heir);
@@ -116,7 +117,7 @@ static void keep_only_escalations(struct judge *judge)
     for (size_t c = 0; c < judge->rule->channel_count; c++) {
         for (guint i = 0; i < judge->subjects[c]->observers->len; i++) {
             struct observer *observer = subject_observer(judge->subjects[c], i);
-            if (!observer->escalated_from || observer->has_setback)
+            if (!observer->escalated_from || observer->has_failure)
                 observer_stand_by(observer);
         }
     }
@@ -154,11 +155,11 @@ static bool check_twins(struct judge *judge, const GPtrArray *accounts, GError *
 bool judge_assess(struct judge *judge, const GPtrArray *accounts, GError **error)
 {
     attach(judge, accounts);
-    if (judge->setbacks)
-        wake_setbacks(judge, accounts);
+    if (judge->pending_escalations)
+        wake_pending(judge, accounts);
     if (!assess_channels(judge, error))
         return false;
-    if (judge->setbacks)
+    if (judge->pending_escalations)
         keep_only_escalations(judge);
     return check_twins(judge, accounts, error);
 }

@@ -8,4 +8,4 @@
 bool queue_alerts(struct subject *subject, struct pool *pool, GError **error);
 
 /* An alert that waits out its channel's delay need not, once it is escalated to. */
-bool hasten_escalated(const struct subject *subject, struct pool *pool, GError **error);
+bool skip_delay_of_escalated(const struct subject *subject, struct pool *pool, GError **error);

@@ -20,34 +20,34 @@ bool recovery_is_urgent(const struct runtime *runtime, const struct rule *rule)
 /* An account that was due by the time left looks healthy once Redis has lost its pace. So under
  * warn_before it takes a balance above the one in the alert. */
 static bool has_recovered(const struct rule *rule, const struct account *account,
-                          const struct holder *holder)
+                          const struct recoverable *cooldown)
 {
     const char *balance = account_figures(account).balance;
     return account_is_healthy(account) &&
-           (!rule->warn_before || holder->was_recovered || !amount_is_valid(holder->balance) ||
-            !amount_is_valid(balance) || amount_compare(balance, holder->balance) > 0);
+           (!rule->warn_before || cooldown->was_recovered || !amount_is_valid(cooldown->balance) ||
+            !amount_is_valid(balance) || amount_compare(balance, cooldown->balance) > 0);
 }
 
-static bool mark_recovered(struct runtime *runtime, const struct rule *rule, GArray *holders,
+static bool mark_recovered(struct runtime *runtime, const struct rule *rule, GArray *cooldowns,
                            const struct roster *roster, GError **error)
 {
     bool is_wanted = payload_is_wanted(runtime->config, RECOVERED);
     bool has_news = false;
-    for (guint i = 0; i < holders->len; i++) {
-        struct holder *holder = &g_array_index(holders, struct holder, i);
-        const struct account *account = roster_get(roster, holder->account);
-        if (!account || !has_recovered(rule, account, holder))
+    for (guint i = 0; i < cooldowns->len; i++) {
+        struct recoverable *cooldown = &g_array_index(cooldowns, struct recoverable, i);
+        const struct account *account = roster_get(roster, cooldown->account);
+        if (!account || !has_recovered(rule, account, cooldown))
             continue;
-        holder->is_healthy = has_news = true;
-        holder->rearms = policy_rearms(&rule->policy, account_figures(account));
-        if (is_wanted && !holder->was_recovered) {
+        cooldown->is_healthy = has_news = true;
+        cooldown->rearms = policy_rearms(&rule->policy, account_figures(account));
+        if (is_wanted && !cooldown->was_recovered) {
             json_t *fields = payload_fields_of(account);
             json_object_set_new(fields, "rule", json_string(rule->name));
-            holder->event =
+            cooldown->event =
                 payload_of_own_event(RECOVERED, ledger_now(runtime->ledger), 1, fields, NULL);
         }
     }
-    if (!ledger_recover(runtime->ledger, holders, error))
+    if (!ledger_recover(runtime->ledger, rule, cooldowns, error))
         return false;
     for (size_t i = 0; has_news && i < rule->channel_count; i++)
         pool_notify(runtime_pool(runtime, rule->channels[i].channel), rule->ledger_name);
@@ -56,19 +56,20 @@ static bool mark_recovered(struct runtime *runtime, const struct rule *rule, GAr
     return true;
 }
 
-/* Empties `ids`. The rows are read after the holders, so that none is older than its alert. */
+/* Empties `ids`. The rows are read after the cooldowns, so that none is older than its alert. */
 static bool check_accounts(struct runtime *runtime, const struct rule *rule, GPtrArray *ids,
                            GError **error)
 {
     if (ids->len == 0)
         return true;
     watchdog_expect(runtime->watchdog, rule->query_timeout);
-    g_autoptr(GArray) holders = ledger_recoverable(runtime->ledger, rule, ids, error);
-    if (!holders)
+    g_autoptr(GArray) cooldowns = ledger_recoverable(runtime->ledger, rule, ids, error);
+    if (!cooldowns)
         return false;
-    OWNED(roster) roster = holders->len ? source_roster(runtime->source, rule, ids, error) : NULL;
+    OWNED(roster) roster = cooldowns->len ? source_roster(runtime->source, rule, ids, error) : NULL;
     g_ptr_array_set_size(ids, 0);
-    return holders->len == 0 || (roster && mark_recovered(runtime, rule, holders, roster, error));
+    return cooldowns->len == 0 ||
+           (roster && mark_recovered(runtime, rule, cooldowns, roster, error));
 }
 
 static GArray *set_of_ids(struct spool *rows, GError **error)
@@ -86,48 +87,38 @@ static GArray *set_of_ids(struct spool *rows, GError **error)
     return page ? g_steal_pointer(&set) : NULL;
 }
 
-struct sweep {
-    struct runtime *runtime;
-    const struct rule *rule;
-    GArray *due, *unbroken;
-    GPtrArray *ids; /* still to be checked */
-};
-
-static bool sort_holder(void *context, const char *account, const char *channel, GError **error)
-{
-    struct sweep *sweep = context;
-    GPtrArray *ids = sweep->ids;
-    if (fingerprints_find(sweep->due, fingerprint_of(account, NULL), NULL)) {
-        if (sweep->rule->policy.rearm.amount) {
-            int64_t cooldown = fingerprint_of(channel, account, NULL);
-            g_array_append_val(sweep->unbroken, cooldown);
-        }
-        return true;
-    }
-    if (ids->len > 0 && g_str_equal(ids->pdata[ids->len - 1], account))
-        return true;
-    if (ids->len == BATCH && !check_accounts(sweep->runtime, sweep->rule, ids, error))
-        return false;
-    g_ptr_array_add(ids, g_strdup(account));
-    return true;
-}
-
 GArray *recovery_sweep(struct runtime *runtime, const struct rule *rule, struct spool *due,
                        GError **error)
 {
     g_autoptr(GArray) due_ids = set_of_ids(due, error);
-    g_autoptr(GArray) unbroken = g_array_new(false, false, sizeof(int64_t));
-    g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
-    struct sweep sweep = {runtime, rule, due_ids, unbroken, ids};
-    watchdog_expect(runtime->watchdog, rule->query_timeout);
+    if (!due_ids)
+        return NULL;
+    g_autoptr(GArray) not_rearmed = g_array_new(false, false, sizeof(int64_t));
     /* For reports alone, an account that left the query long ago is not worth asking after. */
     bool only_recent = !recovery_is_urgent(runtime, rule);
-    if (!due_ids ||
-        !ledger_walk_holders(runtime->ledger, rule, only_recent, sort_holder, &sweep, error) ||
-        !check_accounts(runtime, rule, ids, error))
-        return NULL;
-    fingerprints_sort(unbroken);
-    return g_steal_pointer(&unbroken);
+    g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) after = g_string_new(NULL);
+    for (;;) {
+        watchdog_expect(runtime->watchdog, rule->query_timeout);
+        g_autoptr(GPtrArray) page =
+            ledger_unrecovered(runtime->ledger, rule, after->str, only_recent, error);
+        if (!page)
+            return NULL;
+        if (page->len == 0)
+            break;
+        for (guint i = 0; i < page->len; i++) {
+            int64_t account = fingerprint_of(page->pdata[i], NULL);
+            if (!fingerprints_find(due_ids, account, NULL))
+                g_ptr_array_add(ids, g_strdup(page->pdata[i]));
+            else if (rule->policy.rearm.amount)
+                g_array_append_val(not_rearmed, account);
+            if (ids->len == BATCH && !check_accounts(runtime, rule, ids, error))
+                return NULL;
+        }
+        g_string_assign(after, page->pdata[page->len - 1]);
+    }
+    fingerprints_sort(not_rearmed);
+    return check_accounts(runtime, rule, ids, error) ? g_steal_pointer(&not_rearmed) : NULL;
 }
 
 bool recovery_check(struct runtime *runtime, const struct rule *rule, struct spool *rows,

@@ -7,11 +7,11 @@
  * only reports count them, and they need not be seen at once. */
 bool recovery_is_urgent(const struct runtime *runtime, const struct rule *rule);
 
-/* Looks at every account that holds one of the rule's cooldowns and is not among `due`. Returns the
- * set of the cooldowns that `due` hold and that are not rearmed, by fingerprint_of(channel,
- * account). Only `rearm` needs it, so without that it is empty. */
+/* Looks at every account that has been alerted under the rule and is not among `due`. Returns the
+ * fingerprints of the others whose recovery the ledger awaits; without `rearm`, of none. */
 GArray *recovery_sweep(struct runtime *runtime, const struct rule *rule, struct spool *due,
                        GError **error);
+
 /* Looks at the healthy ones among these rows. */
 bool recovery_check(struct runtime *runtime, const struct rule *rule, struct spool *rows,
                     GError **error);

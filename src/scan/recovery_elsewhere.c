@@ -18,17 +18,17 @@ static bool import_rearmed(struct ledger *ledger, const char *origin, const char
     for (guint i = 0; i < accounts->len; i++) {
         const struct account *account = accounts->pdata[i];
         const struct standing *standing = &queries[i].standing;
-        if (!standing->is_waiting && account->last_alerted_at > standing->told.since)
+        if (!standing->pending && account->last_alerted_at > standing->last_told_at)
             alerts[count++] = (struct new_alert){
                 .id = identifier_new(ledger_now(ledger)),
                 .account = account_id(account),
                 .level = "",
-                .holder = standing->delivery,
+                .version = standing->version,
                 .imported_at = account->last_alerted_at,
                 .is_rearmed = true,
             };
     }
-    return ledger_record_alerts(ledger, origin, channel, alerts, count, 0, error);
+    return ledger_record_alerts(ledger, origin, channel, alerts, count, error);
 }
 
 static bool has_rearmed_unseen(const struct policy *policy, const struct account *account,

@@ -42,14 +42,14 @@ static void review_clear(struct review *review)
     judge_free(review->judge);
     g_clear_pointer(&review->spool, spool_free);
     g_clear_pointer(&review->skips, skips_free);
-    g_clear_pointer(&review->unbroken, g_array_unref);
+    g_clear_pointer(&review->not_rearmed, g_array_unref);
 }
 
 static bool sweep(struct review *review, GError **error)
 {
-    if (!review->unbroken)
-        review->unbroken = recovery_sweep(review->runtime, review->rule, review->spool, error);
-    return review->unbroken != NULL;
+    if (!review->not_rearmed)
+        review->not_rearmed = recovery_sweep(review->runtime, review->rule, review->spool, error);
+    return review->not_rearmed != NULL;
 }
 
 static bool trust_keys(struct review *review, GError **error)
@@ -58,7 +58,7 @@ static bool trust_keys(struct review *review, GError **error)
         return false;
     for (size_t c = 0; spool_count(review->spool) > 0 && c < review->rule->channel_count; c++) {
         struct subject *subject = judge_subject(review->judge, c);
-        subject->unbroken = review->unbroken;
+        subject->not_rearmed = review->not_rearmed;
         if (!subject_trust_keys(subject, error))
             return false;
     }
@@ -159,14 +159,16 @@ bool review_some(struct runtime *runtime, const struct rule *rule, struct gate *
     return is_done;
 }
 
-bool review_setbacks(struct runtime *runtime, const struct rule *rule, struct gate *gate,
-                     const GArray *setbacks, GError **error)
+bool review_escalations(struct runtime *runtime, const struct rule *rule, struct gate *gate,
+                        const GArray *pending_escalations, GError **error)
 {
     g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < setbacks->len; i++)
-        g_ptr_array_add(ids, g_strdup(g_array_index(setbacks, struct setback, i).account));
+    for (guint i = 0; i < pending_escalations->len; i++)
+        g_ptr_array_add(
+            ids,
+            g_strdup(g_array_index(pending_escalations, struct pending_escalation, i).account));
     struct review review = review_of(runtime, rule, gate);
-    judge_only_escalations(review.judge, setbacks);
+    judge_only_escalations(review.judge, pending_escalations);
     bool is_done = (review.spool = source_find(runtime->source, rule, ids, error)) &&
                    check_columns(&review, false, error) && review_pages(&review, false, error);
     if (is_done)

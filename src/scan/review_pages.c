@@ -55,7 +55,7 @@ static bool notify_channel(const struct reviewer *reviewer, size_t channel, GErr
     struct pool *pool = runtime_pool(review->runtime, subject->channel);
     bool is_standby = review->rule->channels[channel].is_standby;
     return queue_alerts(subject, pool, error) &&
-           (is_standby || hasten_escalated(subject, pool, error)) &&
+           (is_standby || skip_delay_of_escalated(subject, pool, error)) &&
            skips_note(review->skips, subject, error);
 }
 

@@ -13,7 +13,7 @@ struct review {
     struct judge *judge;
     struct spool *spool;
     struct skips *skips; /* NULL unless all accounts are reviewed */
-    GArray *unbroken;    /* from recovery_sweep(), once that has run */
+    GArray *not_rearmed; /* from recovery_sweep(), once that has run */
     struct review_log log;
 
     /* Of the last pass. */

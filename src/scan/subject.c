@@ -1,6 +1,5 @@
-#include "subject_keys.h"
-
 #include "fingerprint.h"
+#include "subject_keys.h"
 
 /* With more doubtful keys than this, a scan trusts none. */
 #define MOST_DOUBTFUL 50000
@@ -78,7 +77,7 @@ bool subject_trust_keys(struct subject *subject, GError **error)
 void subject_trust_as(struct subject *subject, const struct subject *other)
 {
     subject->doubtful = other->doubtful ? g_hash_table_ref(other->doubtful) : NULL;
-    subject->unbroken = other->unbroken;
+    subject->not_rearmed = other->not_rearmed;
 }
 
 void subject_attach(struct subject *subject, const struct account *account)
@@ -114,16 +113,15 @@ GPtrArray *keys_of(const GPtrArray *observers)
     return keys;
 }
 
+/* Under `rearm`, a key whose cooldown the ledger has lost would outlast any recovery. */
 static bool may_be_rearmed(const struct subject *subject, const struct cooldown_key *key)
 {
     return subject->rule->policy.rearm.amount &&
-           (!subject->unbroken ||
-            !fingerprints_find(subject->unbroken, fingerprint_of(key->channel, key->account, NULL),
-                               NULL));
+           !(subject->not_rearmed &&
+             fingerprints_find(subject->not_rearmed, fingerprint_of(key->account, NULL), NULL));
 }
 
-/* A key suppresses only if nothing that it cannot know of, such as a recovery, may have ended its
- * cooldown. VERDICT_SEND leaves the decision to the ledger. */
+/* VERDICT_SEND leaves the decision to the ledger. */
 static struct judgement judge_key(const struct subject *subject, const struct observer *observer,
                                   wall_time now)
 {
@@ -134,6 +132,7 @@ static struct judgement judge_key(const struct subject *subject, const struct ob
     wall_time until = policy_cooldown_end(policy, (struct past_alert){.since = key->sent_at});
     if (key->state == KEY_SENT && key->cooldown == policy->cooldown && now < until &&
         !may_be_rearmed(subject, key) &&
+
         !policy_is_deeper(policy, account_figures(observer->account), key->level))
         return (struct judgement){VERDICT_COOLDOWN, .until = until};
     return (struct judgement){.verdict = VERDICT_SEND};
@@ -157,11 +156,10 @@ static void ask_gate(struct subject *subject, const GPtrArray *reachable, wall_t
 
 static bool key_is_outdated(const struct observer *observer, const struct standing *standing)
 {
-    return observer->judgement.verdict == VERDICT_COOLDOWN &&
-           (standing->is_bounced || standing->told.is_reset);
+    return observer->judgement.verdict == VERDICT_COOLDOWN && standing->is_key_void;
 }
 
-static void apply_standing(const struct policy *policy, struct observer *observer,
+static void apply_standing(const struct subject *subject, struct observer *observer,
                            const struct standing *standing, wall_time now)
 {
     if (observer->judgement.verdict != VERDICT_SEND && !standing->is_muted &&
@@ -171,9 +169,10 @@ static void apply_standing(const struct policy *policy, struct observer *observe
         .figures = account_figures(observer->account),
         .address = observer->recipient.address,
         .last_alerted_at = observer->account->last_alerted_at,
+        .is_at_most_once = subject->channel->retry.on_unknown == ON_UNKNOWN_SKIP,
     };
     observer->standing = *standing;
-    observer->judgement = policy_judge(policy, &candidate, standing, now);
+    observer->judgement = policy_judge(&subject->rule->policy, &candidate, standing, now);
 }
 
 static bool ask_ledger(struct subject *subject, const GPtrArray *observers, wall_time now,
@@ -190,7 +189,7 @@ static bool ask_ledger(struct subject *subject, const GPtrArray *observers, wall
         ledger_standings(subject->ledger, subject->rule->ledger_name, subject->channel->ledger_name,
                          queries, observers->len, subject->text, error);
     for (guint i = 0; is_read && i < observers->len; i++)
-        apply_standing(&subject->rule->policy, observers->pdata[i], &queries[i].standing, now);
+        apply_standing(subject, observers->pdata[i], &queries[i].standing, now);
     g_free(queries);
     return is_read;
 }

@@ -40,19 +40,19 @@ static struct new_alert alert_for(const struct subject *subject, const struct ob
         .account = observer->key.account,
         .address = observer->recipient.address,
         .level = policy_level(&subject->rule->policy, account_figures(observer->account)),
-        .cuts_into = observer->judgement.cuts_into,
+        .overrides_level = observer->judgement.overrides_level,
         .escalated_from = observer->escalated_from ? observer->escalated_from->ledger_name : NULL,
-        .holder = observer->standing.delivery,
+        .version = observer->standing.version,
     };
 }
 
 static bool record(struct subject *subject, struct new_alert *alerts, size_t count, GError **error)
 {
     return ledger_record_alerts(subject->ledger, subject->rule->ledger_name,
-                                subject->channel->ledger_name, alerts, count, 0, error);
+                                subject->channel->ledger_name, alerts, count, error);
 }
 
-/* Recoveries and resets are marked on a delivery, so an alert sent by other means needs one too.
+/* An alert sent by other means needs a cooldown, for recoveries and resets to be marked on.
  * A last_alerted_at in the future is recorded as now, or it would suppress even once corrected. */
 static bool import_alerts(struct subject *subject, GError **error)
 {

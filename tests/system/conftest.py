@@ -69,4 +69,4 @@ def package(tmp_path_factory: pytest.TempPathFactory) -> Package:
 
 @pytest.fixture(scope="session")
 def old() -> Path:
-    return release("0.1.0")
+    return release("0.2.0")

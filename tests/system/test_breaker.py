@@ -61,7 +61,7 @@ def test_a_single_run_gives_up_on_a_channel_that_is_down(site):
     run = site.run("once", expect=75, overrides={"channel sms": {"retries": 1}})
 
     assert run.events("down", peer="channel")
-    assert site.value("SELECT count(*) FROM alertd.delivery WHERE done_at IS NULL") == 20
+    assert site.value("SELECT count(*) FROM alertd.history WHERE done_at IS NULL") == 20
 
 
 @pytest.mark.threads
@@ -109,7 +109,7 @@ def test_the_rate_holds_across_daemons(site):
 
     arrivals = sorted(request.time for request in site.web.wait_for(25))
 
-    queued = float(site.value("SELECT extract(epoch FROM min(created_at)) FROM alertd.delivery"))
+    queued = float(site.value("SELECT extract(epoch FROM min(created_at)) FROM alertd.history"))
     assert queued >= began
     assert all(at - queued >= place / 10 - 0.01 for place, at in enumerate(arrivals))
     assert not any(daemon.events("send", status="retry") for daemon in daemons)

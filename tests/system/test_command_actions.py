@@ -86,7 +86,7 @@ def test_a_delivery_in_flight_is_left_alone(site):
     site.mail.script = lambda step, session: session.stall() if step == "dot" else None
     daemon = site.start()
     site.mail.wait_for_stalled()
-    delivery = site.value("SELECT id FROM alertd.delivery")
+    delivery = site.value("SELECT id FROM alertd.history")
     site.run("cancel", delivery, expect=75)
     site.run("retry", delivery, expect=75)
     site.mail.release()

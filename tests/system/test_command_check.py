@@ -90,7 +90,7 @@ def test_warnings_do_not_fail(site):
 def test_migrate_is_safe_to_repeat(site):
     assert "Created" in site.run("migrate").stdout
     assert "up to date" in site.run("migrate").stdout
-    assert site.value("SELECT count(*) FROM alertd.migration") == 1
+    assert site.value("SELECT count(*) FROM alertd.function_set") == 1
 
 
 def test_the_printed_migration_makes_a_working_ledger(site):

@@ -21,10 +21,9 @@ def fill(site, count):
     """Old deliveries, one a hundred of which failed."""
     site.run("migrate")
     site.sql("""
-        INSERT INTO alertd.delivery (id, origin, channel, queue, account, status, cools, holds,
-                                     done_at)
-        SELECT lpad(n::text, 16, '0'), 'low_balance', 'sms', 'sms', n,
-               CASE WHEN n %% 100 = 0 THEN 'failed' ELSE 'sent' END, true, false, now()
+        INSERT INTO alertd.delivery (id, origin, channel, account, status, has_cooldown, done_at)
+        SELECT lpad(n::text, 16, '0'), 'low_balance', 'sms', n,
+               CASE WHEN n %% 100 = 0 THEN 'failed' ELSE 'sent' END, true, now()
         FROM generate_series(1, %s) n""", [count])
 
 

@@ -38,8 +38,7 @@ def test_a_mute_for_a_time_ends_by_itself_and_shortens_no_opt_out(site):
     clock = Clock(site.database)
     site.add_many(3)
     site.run("migrate")
-    site.sql("INSERT INTO alertd.mute (account, channel, reason)"
-             " VALUES ('3', 'email', 'unsubscribed')")
+    site.sql(f"SELECT {site.function('opt_out')}('email', NULL, '3', 'unsubscribed')")
     assert " until " in site.run("mute", 1, "email", "--for", "7d").stdout
     site.run("mute", "user2@example.com", "email", "--for", "7d")
     assert not site.run("mute", 3, "email", "--for", "7d", "--json").json()["changed"]

@@ -121,6 +121,5 @@ def test_the_manuals_expressions_fire_only_in_trouble(site, tmp_path):
     site.run("once")
     assert_firing(0, expect=0)
     site.sql("UPDATE alertd.origin SET succeeded_at = now() - interval '22 min'")
-    site.sql("UPDATE alertd.delivery SET status = 'queued', done_at = NULL,"
-             " next_at = now() - interval '16 min' WHERE channel = 'sms'")
+    site.requeue("channel = 'sms'", "now() - interval '16 min'")
     assert_firing(1, expect=75)

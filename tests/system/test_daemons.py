@@ -16,7 +16,7 @@ def copies(site):
 
 
 def await_an_empty_queue(site):
-    wait_until(lambda: site.value("SELECT bool_and(done_at IS NOT NULL) FROM alertd.delivery"))
+    wait_until(lambda: site.value("SELECT bool_and(done_at IS NOT NULL) FROM alertd.history"))
 
 
 def start_and_stall(site, **channel):
@@ -95,7 +95,7 @@ def test_a_daemon_that_was_frozen_past_its_leases_sends_and_settles_nothing_more
     frozen.stop()
 
     assert copies(site) == before
-    assert site.sql("SELECT status, count(*) FROM alertd.delivery GROUP BY 1") == [("sent", 12)]
+    assert site.sql("SELECT status, count(*) FROM alertd.history GROUP BY 1") == [("sent", 12)]
 
 
 def test_a_send_that_outlasts_stop_timeout_is_unknown(site):
@@ -105,4 +105,4 @@ def test_a_send_that_outlasts_stop_timeout_is_unknown(site):
     daemon.stop()
 
     assert Counter(line["status"] for line in daemon.events("send")) == {"unknown": 4}
-    assert site.value("SELECT count(*) FROM alertd.delivery WHERE claimed") == 0
+    assert site.value("SELECT count(*) FROM alertd.queue WHERE fence IS NOT NULL") == 0

@@ -176,7 +176,7 @@ def test_a_row_that_breaks_the_query_holds_up_no_other_delivery(site):
     answer(site, "rcpt", LATER, LATER)
     site.run("once", expect=75)
     site.update(1, balance=0)
-    site.sql("UPDATE alertd.delivery SET next_at = now()")
+    site.sql("UPDATE alertd.queue SET due_at = now()")
 
     daemon = site.start()
 

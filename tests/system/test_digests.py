@@ -99,7 +99,7 @@ def test_three_daemons_and_a_crash_give_each_group_one_message(site, clock):
     site.sql("DELETE FROM alertd.daemon WHERE pid = %s", [pid])  # as if long dead
     assert len({event["group"] for event in digests(site, 600)}) == 600
     site.start().stop()
-    assert site.value("SELECT count(*) FROM alertd.delivery") == 600
+    assert site.value("SELECT count(*) FROM alertd.history") == 600
 
 
 def test_a_digest_that_cannot_be_made_is_an_outage_and_goes_once_mended(site, clock):
@@ -126,3 +126,18 @@ def test_send_sends_it_now_besides_the_days(site, clock):
 
     site.redis.client.set("team", "not a list")
     assert "withdrawn" in site.run("digest", "morning", "--send", expect=75).stdout
+
+
+def test_a_digest_that_waits_goes_without_an_account_that_is_forgotten(site, clock):
+    by_manager(site)
+    site.mail.script = lambda step, session: "451 4.3.0 later" if step == "rcpt" else None
+    site.run("once", expect=None, overrides={"channel email": {"retries": 0}})
+
+    site.run("forget", 2)
+
+    site.mail.script = lambda step, session: None
+    clock.advance(minutes=6)
+    site.run("once", expect=None)
+    [mail] = [mail for mail in site.mail.messages if mail.recipient == "ann@example.com"]
+    assert mail.subject == "2 for ann@example.com"
+    assert "User 1" in mail.text and "Two" not in mail.text

@@ -31,7 +31,8 @@ def bounce(site, *accounts):
     site.sql(f"""WITH lost AS (
                      UPDATE alertd.delivery SET remote_state = 'failed'
                      WHERE channel = 'email' AND account = ANY (%s) RETURNING id)
-                 SELECT {site.function('note_setbacks')}(array_agg(id)) FROM lost""",
+                 SELECT {site.function('note_untold')}(array_agg(id)),
+                        {site.function('note_pending_escalations')}(array_agg(id)) FROM lost""",
              [list(map(str, accounts))])
 
 
@@ -64,7 +65,7 @@ def test_a_bounce_is_one_sms_across_daemons_and_none_after_a_top_up(site):
     site.web.wait_for(1)
     bounce(site, 1, 3)
     site.web.wait_for(2)
-    wait_until(lambda: not site.value("SELECT count(*) FROM alertd.setback"))
+    wait_until(lambda: not site.value("SELECT count(*) FROM alertd.pending_escalation"))
     for daemon in daemons:
         daemon.stop()
 
@@ -80,7 +81,7 @@ def test_an_expired_alert_is_escalated_and_not_queued_again_at_once(site):
     daemon.wait_for("send", channel="sms", account=1, status="sent")
 
     assert daemon.events("send", channel="email", status="expired")
-    assert site.value("SELECT count(*) FROM alertd.delivery") == 3
+    assert site.value("SELECT count(*) FROM alertd.history") == 3
 
 
 def test_an_escalation_waives_the_delay_of_a_listed_channel(site):
@@ -117,4 +118,4 @@ def test_a_bounced_address_is_refused_whatever_its_key_says(site):
 
     assert run.events("suppress", account=1, verdict="refused")
     assert [mail.recipient for mail in site.mail.messages[2:]] == ["mended@example.com"]
-    assert site.value("SELECT count(*) FROM alertd.setback") == 0
+    assert site.value("SELECT count(*) FROM alertd.pending_escalation") == 0

@@ -99,7 +99,7 @@ def test_only_an_id_makes_a_repeat(site, app):
         daemon.wait_for("event", status="repeat", count=repeats)
     assert sorted(str(event["id"]) for event in app.read("out", 7)) == [
         "", "", "007", "7", "None", "None", long]
-    assert site.value("SELECT count(*) FROM alertd.delivery") == 7
+    assert site.value("SELECT count(*) FROM alertd.history") == 7
 
 
 @pytest.mark.parametrize("commits", [False, True])
@@ -112,13 +112,13 @@ def test_a_crash_before_or_after_the_commit_loses_and_repeats_nothing(site, app,
         if not commits:
             site.sql("SELECT pg_terminate_backend(%s)", [waiter])
             wait_until(lambda: not site.sql("SELECT FROM pg_locks WHERE pid = %s", [waiter]))
-    wait_until(lambda: site.value("SELECT count(*) FROM alertd.delivery") == 2 * commits)
+    wait_until(lambda: site.value("SELECT count(*) FROM alertd.history") == 2 * commits)
 
     abandon_batches(site)
     site.start()
     app.drain()
     assert sorted(event["n"] for event in app.read("out", 2)) == [1, 2]
-    assert site.value("SELECT count(*) FROM alertd.delivery") == 2
+    assert site.value("SELECT count(*) FROM alertd.history") == 2
     assert len(app.dead()) == 1
 
 
@@ -134,7 +134,7 @@ def test_several_daemons_that_reload_share_the_events(site, app):
     app.drain()
     assert sorted(event["n"] for event in app.read("known", 300)) == list(range(300))
     assert sorted(event["id"] for event in app.read("out", 100)) == list(range(100))
-    assert site.value("SELECT count(*) FROM alertd.delivery") == 400
+    assert site.value("SELECT count(*) FROM alertd.history") == 400
 
 
 def test_a_broken_query_holds_up_only_the_events_that_need_it(site, app):
@@ -155,7 +155,7 @@ def test_a_broken_query_holds_up_only_the_events_that_need_it(site, app):
     site.start()
     assert "no account 2" in app.dead(len(waiting) + 1)[-1]["reason"]
     assert sorted(app.texts("known", 2)) == sorted(waiting[:2])
-    assert site.value("SELECT count(*) FROM alertd.delivery") == len(waiting) + 2
+    assert site.value("SELECT count(*) FROM alertd.history") == len(waiting) + 2
 
 
 def test_a_query_that_hangs_is_waited_for_once(site, app):
@@ -168,7 +168,7 @@ def test_a_query_that_hangs_is_waited_for_once(site, app):
         app.push({"type": "named", "account": 1}, {"type": "plain"})
         app.texts("out", 2)
     app.texts("known", 2)
-    assert site.value("SELECT count(*) FROM alertd.delivery") == 4
+    assert site.value("SELECT count(*) FROM alertd.history") == 4
 
 
 def test_an_account_that_breaks_the_query_is_alone_in_being_refused(site, app):

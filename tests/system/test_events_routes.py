@@ -63,7 +63,7 @@ def test_one_route_s_refusal_is_the_whole_event_s_and_leaves_its_id_free(site, a
     assert short == ["route large requires the field order.no"] * 3
     assert re.match(r"route thanks: \S+alertd.conf:\d+: .*event.a.0.b", hole)
     assert "route thanks" in no_number
-    assert site.value("SELECT count(*) FROM alertd.delivery") == 0
+    assert site.value("SELECT count(*) FROM alertd.history") == 0
 
     app.push(paid(id="a", order={"no": 0}))
     assert len(site.mail.wait_for(1)) == len(app.read("out", 1)) == 1
@@ -98,7 +98,7 @@ def test_a_route_has_a_cooldown_only_if_it_says_so(site, app):
     daemon.wait_for("send", status="sent", count=5)
     app.push(paid(1, n=4))
     daemon.wait_for("event", account=1, queued=1, suppressed=1, count=2)
-    site.sql("UPDATE alertd.delivery SET done_at = done_at - interval '1 h'")
+    site.age_cooldowns("1 h")
     app.push(paid(1, n=5))
     assert sorted(event["n"] for event in app.read("calm", 3)) == [1, 3, 5]
     assert len(app.read("out", 5)) == 5
@@ -203,7 +203,7 @@ def test_emit_wait_keeps_its_deliveries_while_earlier_ones_take_their_time(site)
     site.web.script = lambda request: site.web.stall()
     emit = site.spawn("emit", json.dumps(paid()), "--wait")
     site.web.wait_for(1)
-    assert site.value("SELECT min(next_at) > now() + interval '4 min' FROM alertd.delivery")
+    assert site.value("SELECT min(due_at) > now() + interval '4 min' FROM alertd.queue")
     site.web.release()
     emit.wait()
 

@@ -56,7 +56,7 @@ def test_a_hanging_query_delays_only_the_events_that_need_it(site):
     assert (len(app.texts("slow", 6)), len(app.texts("quick", 606))) == (6, 606)
     daemon.wait_for("up", peer="events", name="low_balance")
     assert len(daemon.events("down", peer="events", name="low_balance")) == 1
-    assert site.value("SELECT count(*) FROM alertd.delivery") == 615
+    assert site.value("SELECT count(*) FROM alertd.history") == 615
 
 
 def test_a_batch_in_a_lane_is_renewed_and_survives_a_crash(site):

@@ -43,7 +43,7 @@ def test_likes(site):
     assert mail.recipient == "user5@example.com"
     assert "Hello Ann" in mail.text and "/question/44" in mail.text
     app.drain()
-    assert (site.value("SELECT count(*) FROM alertd.delivery"), app.dead()) == (1, [])
+    assert (site.value("SELECT count(*) FROM alertd.history"), app.dead()) == (1, [])
 
 
 def test_scenes(site):
@@ -94,7 +94,7 @@ def test_grants_go_once_to_their_service_on_its_own_pool(site):
     assert granted == {"S1": ["points"], "S2": ["points"], "S3": ["coupons"], "T0": ["tickets"],
                        "T1": ["tickets"], "T2": ["tickets"], "B2": ["coupons", "points", "tickets"]}
     assert [entry["reason"].split()[-1] for entry in app.dead(2)] == ["sendNo", "showId"]
-    assert site.value("SELECT count(*) FROM alertd.delivery") == 9
+    assert site.value("SELECT count(*) FROM alertd.history") == 9
 
 
 def test_a_grant_that_fails_three_retries_is_made_later(site):
@@ -106,7 +106,7 @@ def test_a_grant_that_fails_three_retries_is_made_later(site):
     assert last["next_in"] == "5m"
 
     site.web.script = lambda request: None
-    site.sql("UPDATE alertd.delivery SET next_at = next_at - interval '5 min'")
+    site.sql("UPDATE alertd.queue SET due_at = due_at - interval '5 min'")
     daemon.wait_for("send", status="sent", attempt=5)
     assert [request.headers["webhook-id"] for request in site.web.requests] == [last["id"]] * 5
 

@@ -101,8 +101,9 @@ def test_a_report_may_outrun_the_answer_to_its_send(site, answer):
     site.web.script = lambda request: (
         reporter.push(report(request.json["id"], "delivered")) and answer)
     site.start().wait_for("send")
-    assert site.sql("SELECT status, remote_state, attempts, next_at, rest_at FROM alertd.delivery"
-                    ) == [("sent", "delivered", 1, None, None)]
+    assert site.sql("SELECT status, remote_state, attempts FROM alertd.history") == [
+        ("sent", "delivered", 1)]
+    assert site.sql("TABLE alertd.queue") == []
     assert len(site.web.requests) == 1
 
 
@@ -113,8 +114,8 @@ def test_a_report_settles_a_send_in_doubt_but_not_one_that_was_refused(site):
     daemon = site.start()
     ids = [daemon.wait_for("send", account=account)["id"] for account in "12"]
     reporter.push([report(ids[0], "delivered"), report(ids[1], "failed")])
-    first, second = site.sql("SELECT status, remote_state, next_at FROM alertd.delivery"
-                             " ORDER BY account")
+    first, second = site.sql("SELECT h.status, remote_state, due_at FROM alertd.history h"
+                             " LEFT JOIN alertd.queue ON delivery = id ORDER BY h.account")
     assert first == ("sent", "delivered", None)
     assert second[0] != "sent" and second[1] is None
 

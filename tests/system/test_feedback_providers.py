@@ -166,12 +166,14 @@ def test_mail_services(site):
 def test_a_report_finds_its_delivery_by_index(site, postgres):
     site.add(phone=MAINLAND)
     reporter = use(site, "tencent")
+    site.run("migrate")
+    set_up = len(postgres.log)
     sent_ids(site.start({"channel sms": {"confirm_after": "1h"}}), 1)
     reporter.push({"nationcode": "86", "mobile": "13800000000", "report_status": "FAIL",
                    "sid": providers.TENCENT_SERIAL})
     wait_until(lambda: "using delivery_confirm" in postgres.log, "a look for questions")
     scans = re.findall(r"(?:Scan using (\w+)|Seq Scan) on (?:delivery|recipient)\b.*\n\s*(.*)",
-                       postgres.log)
+                       postgres.log[set_up:])
     assert {"delivery_reference", "recipient_reference"} <= {index for index, _ in scans}
     # A rule's scan may read the small index of the undelivered whole.
     assert {index for index, step in scans if not step.startswith("Index Cond")

@@ -24,13 +24,14 @@ def cancel_behind_a_send(site, reply=None):
                          "channel sms": {"timeout": "2m", "retry_delay": "1h"}})
     site.web.wait_for(1)
     site.update(1, balance=50)
-    site.sql("UPDATE alertd.delivery SET leased_until = now()")
+    site.sql("UPDATE alertd.queue SET leased_until = now()")
     daemon.wait_for("send", status="cancelled")
     return daemon
 
 
 def holders(site):
-    return site.sql("SELECT id, status FROM alertd.delivery WHERE holds")
+    return site.sql("SELECT id, status FROM alertd.cooldown JOIN alertd.delivery"
+                    " ON id = (told[1]).delivery WHERE pending IS NULL")
 
 
 def test_a_late_acceptance_takes_back_the_cooldown(site):

@@ -9,7 +9,8 @@ import pytest
 
 from harness.waiting import wait_until
 
-SCAN = re.compile(r"(?:Index (?:Only )?Scan using \w+|Seq Scan) on delivery\b.*\n\s*(.*)")
+SCAN = re.compile(r"(?:Index (?:Only )?Scan using \w+|Seq Scan)"
+                  r" on (?:delivery|queue|cooldown)\b.*\n\s*(.*)")
 
 
 @pytest.mark.own_postgres(**{"shared_preload_libraries": "auto_explain",
@@ -19,11 +20,12 @@ SCAN = re.compile(r"(?:Index (?:Only )?Scan using \w+|Seq Scan) on delivery\b.*\
 def test_every_plan_finds_its_deliveries_by_index(site, postgres, history):
     site.run("migrate")
     site.sql("""
-        INSERT INTO alertd.delivery (id, origin, channel, queue, account, cools, holds, status,
-                                     done_at)
-        SELECT n, 'old', 'email', 'email', n, true, true, 'sent', now()
-          FROM generate_series(1, %s) n""", [history])
+        INSERT INTO alertd.delivery (id, origin, channel, account, has_cooldown, status, done_at)
+        SELECT n, 'old', 'email', n, true, 'sent', now() FROM generate_series(1, %s) n;
+        INSERT INTO alertd.cooldown (origin, account, channel, latest, told_at)
+        SELECT origin, account, channel, id, done_at FROM alertd.delivery""", [history])
     site.sql("VACUUM ANALYZE")
+    set_up = len(postgres.log)
     site.add_many(2)
     site.mail.script = lambda step, session: (
         site.update(2, balance=50) or "451 4.3.0 later"
@@ -40,11 +42,11 @@ def test_every_plan_finds_its_deliveries_by_index(site, postgres, history):
         site.redis.client.lpush("alertd:events", json.dumps({"type": "login", "id": 1}))
         daemon.wait_for("send", route="forward")
     daemon.wait_for("event", status="repeat")
-    wait_until(lambda: site.value(
-        f"SELECT rearmed FROM {site.function('standings')}('low_balance', 'email', '{{1}}')"))
+    wait_until(lambda: site.sql(f"SELECT 1 FROM {site.function('standings')}"
+                                "('low_balance', 'email', '{1}', NULL) WHERE is_rearmed"))
     daemon.stop()
 
-    scans = list(SCAN.finditer(postgres.log))
+    scans = list(SCAN.finditer(postgres.log, set_up))
     assert len(scans) > 20
     assert {scan[0] for scan in scans if not scan[1].startswith("Index Cond")} == set()
 
@@ -54,12 +56,12 @@ def test_claims_do_not_each_pass_over_what_an_old_snapshot_keeps(site):
     site.run("migrate")
     site.add_many(10_000)
     site.sql("""
-        INSERT INTO alertd.delivery (id, origin, channel, queue, account, cools, holds, next_at)
-        SELECT n, 'low_balance', 'out', 'out', -n, false, false, now()
+        INSERT INTO alertd.queue (delivery, origin, channel, carrier, account, has_cooldown)
+        SELECT n, 'low_balance', 'out', 'out', -n, false
           FROM generate_series(1, 20000) n""")
     with closing(site.database.connect()) as connection, connection.cursor() as dump:
         dump.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
-        site.sql("UPDATE alertd.delivery SET status = 'sent', next_at = NULL, done_at = now()")
+        site.sql("DELETE FROM alertd.queue")
         began = time.monotonic()
         site.run("once", overrides={"daemon": {"log_level": "warn"},
                                     "rule low_balance": {"channels": "out"},
@@ -67,10 +69,11 @@ def test_claims_do_not_each_pass_over_what_an_old_snapshot_keeps(site):
         seconds = time.monotonic() - began
 
     assert site.redis.client.llen("out") == 10_000
-    wait_until(lambda: not site.sql("SELECT FROM pg_stat_activity WHERE application_name = 'alertd'"
+    wait_until(lambda: not site.sql("SELECT 1 FROM pg_stat_activity"
+                                    " WHERE application_name = 'alertd'"
                                     " AND datname = current_database()"))
     passes = site.value("SELECT sum(idx_tup_read) / 30000 FROM pg_stat_user_indexes"
-                        " WHERE indexrelname IN ('delivery_work', 'delivery_turn')")
+                        " WHERE indexrelname = 'queue_turn'")
     assert 0 < passes < 10 + 2 * seconds
 
 
@@ -79,12 +82,16 @@ def test_one_account_is_found_without_reading_the_others(site, is_analyzed):
     site.run("once")
     site.sql("""
         ALTER TABLE alertd.delivery SET (autovacuum_enabled = off);
-        INSERT INTO alertd.delivery (id, origin, channel, queue, account, cools, holds, status,
-                                     done_at, next_at)
-        SELECT n, 'low_balance', 'sms', 'sms', n / 3, true, n % 3 = 0,
-               (ARRAY['failed', 'sent', 'deferred'])[1 + n % 3],
-               CASE WHEN n % 3 < 2 THEN now() END, CASE WHEN n % 3 = 2 THEN now() + '1h' END
-          FROM generate_series(0, 89999) n""")
+        ALTER TABLE alertd.queue SET (autovacuum_enabled = off);
+        ALTER TABLE alertd.cooldown SET (autovacuum_enabled = off);
+        INSERT INTO alertd.delivery (id, origin, channel, account, has_cooldown, status, done_at)
+        SELECT n, 'low_balance', 'sms', n / 3, true, (ARRAY['failed', 'sent'])[1 + n % 3], now()
+          FROM generate_series(0, 59999) n WHERE n % 3 < 2;
+        INSERT INTO alertd.queue (delivery, origin, channel, carrier, account, has_cooldown, due_at)
+        SELECT n, 'low_balance', 'sms', 'sms', n / 3, true, now() + '1h'
+          FROM generate_series(2, 59999, 3) n;
+        INSERT INTO alertd.cooldown (origin, account, channel, pending)
+        SELECT origin, account, channel, delivery FROM alertd.queue""")
     if is_analyzed:
         site.sql("ANALYZE")
     ids = site.value(f"SELECT {site.function('deliveries_of')}('7')")
@@ -92,7 +99,7 @@ def test_one_account_is_found_without_reading_the_others(site, is_analyzed):
 
     with closing(site.database.connect()) as connection, connection.cursor() as cursor:
         for call in ["latest('{}')", "history('{}', NULL, NULL, NULL, NULL, '', '~', 20)",
-                     "standings('low_balance', 'sms', '{{{}}}')",
+                     "standings('low_balance', 'sms', '{{{}}}', NULL)",
                      "set_mute('{}', 'sms', true, '')", "reset_account('{}', NULL, NULL, '')"]:
             name, arguments = call.removesuffix(")").split("(")
             for account in (7, 8):  # the first call also reads the catalogs

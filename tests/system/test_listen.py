@@ -77,7 +77,7 @@ def test_only_named_accounts_that_are_due_are_alerted(site, name_accounts):
     name_accounts(1, 3, 99, "x'; --", "9" * 40)
     daemon.wait_for("recheck", due=1, queued=1)
     assert site.mail.wait_for(1)[0].recipient == "user1@example.com"
-    assert site.value("SELECT count(*) FROM alertd.delivery") == 1
+    assert site.value("SELECT count(*) FROM alertd.history") == 1
 
 
 def test_a_burst_for_one_account_costs_one_check(site, name_accounts):
@@ -103,7 +103,7 @@ def test_instant_checks_do_not_get_round_the_brake(site, name_accounts):
     daemon.wait_for("scan", held=4)
     name_accounts(4)
     daemon.wait_for("recheck", held=1, count=2)
-    assert site.value("SELECT count(*) FROM alertd.delivery") == 2
+    assert site.value("SELECT count(*) FROM alertd.history") == 2
 
 
 def test_a_reload_in_the_middle_of_a_check_does_not_lose_it(site, name_accounts):

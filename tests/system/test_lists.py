@@ -49,12 +49,11 @@ def test_one_is_retried_alone_and_another_fails_alone(site):
     assert site.redis.client.llen("out") == 1
 
 
-def test_the_rest_outlasts_a_restart_and_is_hidden_from_0_1_0(site, old):
+def test_the_rest_outlasts_a_restart(site):
     answer(site, b=["451 4.3.0 later"])
     site.run("once", expect=75, overrides={"channel email": {"retries": 0}})
-    site.sql("UPDATE alertd.delivery SET rest_at = now()")
+    site.sql("UPDATE alertd.queue SET due_at = now()")
 
-    assert not site.run("once", program=old).events("send")
     assert received(site) == [A, C]
     site.run("once")
 
@@ -72,7 +71,9 @@ def test_the_rest_is_cancelled_and_the_cooldown_stays(site, change):
     site.run("once")
 
     assert [status for _, status, _ in outcomes(site)] == ["sent", "cancelled", "sent"]
-    assert site.sql("SELECT status, holds, rest_at FROM alertd.delivery") == [("sent", True, None)]
+    assert site.sql("SELECT status, (told[1]).delivery = id FROM alertd.delivery, alertd.cooldown"
+                    ) == [("sent", True)]
+    assert site.sql("TABLE alertd.queue") == []
     assert received(site) == [A, C]
 
 

@@ -27,7 +27,7 @@ def test_a_later_alert_ends_the_rest(site):
     site.run("once", expect=None)
     assert texted(site) == [ONE, TWO] * 2
 
-    site.sql("UPDATE alertd.delivery SET rest_at = now() WHERE rest_at IS NOT NULL")
+    site.sql("UPDATE alertd.queue SET due_at = now()")
     run = site.run("once")
 
     assert texted(site) == [ONE, TWO] * 2

@@ -70,7 +70,7 @@ def test_suppressed_scans_write_nothing_and_leave_the_key_alone(site):
     site.add()
     site.run("once", overrides=ONLY_MAIL)
     key = "alertd:cooldown:low_balance:email:1"
-    versions = "SELECT id, xmin::text FROM alertd.delivery"
+    versions = "SELECT d.xmin::text, c.xmin::text FROM alertd.delivery d, alertd.cooldown c"
     before = site.sql(versions), site.redis.client.execute_command("PEXPIRETIME", key)
 
     assert site.run("once").events("scan", due=1, suppressed=1)

@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from contextlib import closing, contextmanager
 from dataclasses import replace
 
 import pytest
@@ -11,14 +10,8 @@ from harness.faults import assert_each_alerted_once
 from harness.locks import TableLock
 from harness.package import TOP
 from harness.postgres import PgBouncer, program
+from harness.releases import COMMITS, release
 from harness.waiting import wait_until
-
-# Enough for its indexes to be built concurrently.
-HISTORY = """
-INSERT INTO alertd.delivery (id, origin, channel, queue, account, cools, holds, status, done_at,
-                             reply)
-SELECT 'z' || n, 'other', 'sms', 'sms', n, true, true, 'sent', now(), repeat('x', 1500)::bytea
-FROM generate_series(1, 2500) n"""
 
 
 def shape(database):
@@ -42,86 +35,60 @@ def fresh(site, fresh_shapes):
     return fresh_shapes[0]
 
 
-@pytest.fixture
-def large(site, old, fresh):
-    site.run("migrate", program=old)
-    site.sql(HISTORY)
-
-
-@contextmanager
-def long_transaction(site):
-    """A concurrent index build waits for it."""
-    with closing(site.database.connect()) as connection, connection.cursor() as cursor:
-        cursor.execute("SET application_name = 'billing run';"
-                       " BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
-        yield
-
-
-def await_builder(site):
-    [(pid,)] = wait_until(lambda: site.sql(
-        "SELECT pid FROM pg_stat_progress_create_index"
-        " WHERE datname = current_database() AND current_locker_pid <> 0"), "an index build")
-    return pid
-
-
 def psql(database, script, *options):
     done = subprocess.run([program("psql"), "-Xq", *options, database.url], input=script,
                           capture_output=True, text=True)
     assert done.returncode == 0 and "ERROR" not in done.stderr, done.stderr
 
 
-def test_an_old_daemon_sends_while_a_migration_waits_and_the_wait_is_told(site, old, large, fresh):
-    site.start({"rule low_balance": {"interval": "1s"}}, program=old)
-    with long_transaction(site):
-        with TableLock(site.database, "alertd.delivery", "ACCESS SHARE") as dump:
-            command = site.spawn("migrate")
-            daemon = site.spawn("run")
-            dump.wait_for_waiter()
-            site.add()
-            site.mail.wait_for(1)
-        await_builder(site)
+def test_an_old_daemon_sends_while_a_migration_waits_and_the_wait_is_told(site, old, fresh):
+    older = site.start({"rule low_balance": {"interval": "1s"}}, program=old)
+    with TableLock(site.database, "alertd.delivery", "ACCESS SHARE") as dump:
+        command = site.spawn("migrate")
+        daemon = site.spawn("run")
+        dump.wait_for_waiter()
         site.add()
-        site.mail.wait_for(2)
+        site.mail.wait_for(1)
         assert "too old" in site.run("history", expect=78).stderr
         daemon.wait_for("down", peer="migration")
-        wait_until(lambda: re.search(r"transaction of process \d+ \(billing run\)", command.stderr))
+        wait_until(lambda: re.search(r"a lock held by process \d+", command.stderr))
     assert "Upgraded" in command.wait().stdout
     daemon.wait_for("up", peer="migration")
     daemon.wait_for("ready")
-    assert shape(site.database) == fresh
-
-
-def test_a_lone_daemon_does_not_wait_for_other_transactions(site, large, fresh):
-    site.add()
-    with long_transaction(site):
-        site.run("once")
-    assert_each_alerted_once(site, 1)
+    older.wait_for("down", peer="ledger", reason=re.compile("too new"))
     assert shape(site.database) == fresh
 
 
 @pytest.mark.parametrize("backend_dies", [False, True])
-def test_a_migration_that_is_killed_at_each_step_finishes(site, old, large, fresh, backend_dies):
-    def kill(command, backend):
-        command.kill()
-        if backend_dies:
-            site.sql("SELECT pg_terminate_backend(%s)", [backend])
-
-    with TableLock(site.database, "alertd.mute", "ACCESS SHARE") as tables:
-        kill(site.spawn("migrate"), tables.wait_for_waiter())
-    with long_transaction(site):
-        kill(site.spawn("migrate"), await_builder(site))
-        site.add()
-        site.run("once", program=old)
-    with TableLock(site.database, "alertd.function_set", "SHARE") as functions:
-        kill(site.spawn("migrate"), functions.wait_for_waiter())
+def test_a_migration_that_is_killed_at_each_step_finishes(site, old, fresh, backend_dies):
+    site.add()
+    site.run("once", program=old)
+    for table in ("alertd.delivery", "alertd.mute"):
+        with TableLock(site.database, table, "ACCESS SHARE") as lock:
+            command = site.spawn("migrate")
+            backend = lock.wait_for_waiter()
+            command.kill()
+            if backend_dies:
+                site.sql("SELECT pg_terminate_backend(%s)", [backend])
     site.run("migrate")
     assert shape(site.database) == fresh
+    site.redis.client.flushall()
     site.run("once")
     assert_each_alerted_once(site, 1)
 
 
+def test_a_ledger_whose_last_migration_was_cut_short_is_finished(site, old, fresh):
+    site.run("migrate", program=old)
+    site.sql("""DROP INDEX alertd.delivery_sent, alertd.delivery_recovered;
+                UPDATE pg_index SET indisvalid = false
+                WHERE indexrelid = 'alertd.delivery_reference'::regclass;
+                UPDATE alertd.ledger_format SET finished_at = NULL""")
+    site.run("migrate")
+    assert shape(site.database) == fresh
+
+
 @pytest.mark.parametrize("is_pooled", [False, True])
-def test_daemons_may_start_a_large_migration_at_once(site, old, large, fresh, is_pooled):
+def test_daemons_may_start_a_migration_at_once(site, old, fresh, is_pooled):
     site.sql(f"ALTER DATABASE {site.database.name}"
              " SET default_transaction_isolation = serializable")
     if is_pooled:
@@ -135,30 +102,12 @@ def test_daemons_may_start_a_large_migration_at_once(site, old, large, fresh, is
     assert shape(site.database) == fresh
 
 
-def test_the_roles_timeouts_do_not_end_an_index_build(site, large, fresh):
-    site.sql(f"ALTER DATABASE {site.database.name} SET lock_timeout = '1ms'")
-    with long_transaction(site):
-        command = site.spawn("migrate")
-        builder = await_builder(site)
-        wait_until(lambda: site.sql("SELECT 1 FROM pg_stat_activity WHERE pid = %s"
-                                    " AND now() - query_start > '100ms'", [builder]))
-        assert await_builder(site) == builder
-    command.wait()
-    assert shape(site.database) == fresh
-
-
 @pytest.mark.parametrize("options", [[], ["-vON_ERROR_ROLLBACK=on"]])
-def test_psql_makes_the_same_ledger_and_may_run_the_script_again(site, old, fresh, options):
+@pytest.mark.parametrize("version", [None, *COMMITS])
+def test_psql_makes_the_same_ledger_and_may_run_the_script_again(site, fresh, version, options):
+    if version:
+        site.run("migrate", program=release(version))
     script = site.run("migrate", "--print").stdout
-    for _ in range(2):
-        psql(site.database, script, *options)
-        assert shape(site.database) == fresh
-
-    site.sql("DROP SCHEMA alertd CASCADE")
-    psql(site.database, site.run("migrate", "--print", program=old).stdout, *options)
-    site.sql(HISTORY)
-    script = site.run("migrate", "--print").stdout
-    assert "INDEX CONCURRENTLY IF NOT EXISTS" in script
     for _ in range(2):
         psql(site.database, script, *options)
         assert shape(site.database) == fresh
@@ -178,25 +127,22 @@ def test_a_role_that_may_not_upgrade_the_ledger_is_told_what_to_do(site, old):
 
 def test_a_daemon_stops_sending_while_its_ledger_is_too_new(site):
     daemon = site.start({"rule low_balance": {"interval": "1s"}})
-    site.sql("INSERT INTO alertd.ledger_format (number, serves_from) VALUES (3, 2);"
-             " INSERT INTO alertd.migration VALUES (3)")
     site.add()
     daemon.wait_for("send", count=2)
-    site.run("history")
 
-    site.sql("INSERT INTO alertd.ledger_format (number, serves_from) VALUES (4, 3)")
+    site.sql("INSERT INTO alertd.migration VALUES (4)")
     daemon.wait_for("down", peer="ledger", reason=re.compile("too new.*upgrade alertd"))
     site.add()
-    site.sql("UPDATE alertd.delivery SET status = 'queued', done_at = NULL, next_at = now()")
+    site.requeue()
     daemon.reload()
     for words in ("run", "once", "migrate", "check", "preview", "explain 1", "history"):
         done = site.run(*words.split(), expect=78)
         assert "too new" in done.stdout + done.stderr, words
     assert "too new" in site.run("status", expect=75).stdout
     assert_each_alerted_once(site, 1)
-    assert site.value("SELECT count(*) FROM alertd.delivery WHERE NOT claimed") == 2
+    assert site.value("SELECT count(*) FROM alertd.queue WHERE fence IS NULL") == 2
 
-    site.sql("DELETE FROM alertd.ledger_format WHERE number = 4")
+    site.sql("DELETE FROM alertd.migration WHERE version = 4")
     daemon.wait_for("up", peer="ledger")
     daemon.wait_for("send", account=2, count=2)
 

@@ -17,5 +17,4 @@ def test_undoing_an_unsubscribe_leaves_the_operators_mutes(site):
 
     assert public.post(link, "do=undo").status == 200
 
-    assert site.sql("SELECT reason FROM alertd.mute UNION ALL"
-                    " SELECT reason FROM alertd.address_mute") == [("operator",)] * 2
+    assert site.sql("SELECT reason FROM alertd.mute") == [("operator",)] * 2

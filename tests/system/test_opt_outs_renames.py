@@ -64,7 +64,7 @@ def test_the_switch_holds_when_a_route_is_renamed_while_its_deliveries_wait(site
 
     site.configure({"route old": None, "route new": route})
     daemon.reload()
-    site.sql("UPDATE alertd.delivery SET next_at = now()")
+    site.sql("UPDATE alertd.queue SET due_at = now()")
 
     daemon.wait_for("send", account=1, status="cancelled", reason=re.compile("switched off"))
     daemon.wait_for("send", account=2, status="sent")

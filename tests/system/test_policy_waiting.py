@@ -15,7 +15,7 @@ def story(site):
 
 def deferred_until(site):
     """By account, to the second."""
-    return dict(site.sql("SELECT account::int, date_trunc('second', next_at) FROM alertd.delivery "
+    return dict(site.sql("SELECT account::int, date_trunc('second', due_at) FROM alertd.queue "
                          "WHERE status = 'deferred'"))
 
 
@@ -28,7 +28,7 @@ def test_a_delayed_channel_sends_only_to_those_still_due(site):
     daemon.wait_for("send", account=stays, channel="sms", status="sent")
     daemon.wait_for("send", account=tops_up, channel="sms", status="cancelled")
     [request] = site.web.requests
-    created = site.value("SELECT min(created_at) FROM alertd.delivery WHERE channel = 'sms'")
+    created = site.value("SELECT min(created_at) FROM alertd.history WHERE channel = 'sms'")
     assert request.time >= created.timestamp() + 2 and len(site.mail.messages) == 2
 
 
@@ -111,7 +111,7 @@ def test_two_daemons_share_one_daily_limit(site, story):
     daemons = [site.start(), site.start()]
     site.web.wait_for(2)  # one worker each, so both are sending
     site.web.release()
-    wait_until(lambda: site.value("SELECT count(*) FROM alertd.delivery "
+    wait_until(lambda: site.value("SELECT count(*) FROM alertd.history "
                                   "WHERE status IN ('sent', 'deferred')") == 60)
     for daemon in daemons:
         daemon.stop()

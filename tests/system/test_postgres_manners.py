@@ -63,20 +63,20 @@ def test_daemons_may_migrate_at_once_where_transactions_are_serializable(site):
     runs = [site.spawn("once") for _ in range(4)]
     for run in runs:
         assert not run.wait(None).events("down") and run.returncode in (0, 75)
-    assert site.value("SELECT count(*) FROM alertd.migration") == 1
+    assert site.value("SELECT count(*) FROM alertd.function_set") == 1
     assert_each_alerted_once(site, 300)
 
 
 def test_a_ledger_of_a_later_format_is_left_alone(site):
     daemon = site.start()
     daemon.wait_for("scan")
-    site.sql("INSERT INTO alertd.migration VALUES (2)")
+    site.sql("INSERT INTO alertd.migration VALUES (4)")
     site.add()
     daemon.reload()
     daemon.wait_for("down", peer="ledger", reason=re.compile("upgrade alertd"), timeout=20)
     for command in "run", "once", "migrate":
         assert "upgrade alertd" in site.run(command, expect=78).stderr
-    assert site.value("SELECT count(*) FROM alertd.delivery") == 0
+    assert site.value("SELECT count(*) FROM alertd.history") == 0
 
 
 @pytest.mark.parametrize("encoding, stored", [("LATIN1", r"Zo\xeb"), ("SQL_ASCII", r"Zo\xc3\xab")])

@@ -99,7 +99,7 @@ def test_a_daemon_that_gets_only_dead_addresses_hears_of_the_other_s_success(sit
     site.add_many(10)
     Provider(site, Reply(403), lambda account: account > 1)
     site.run("once", expect=75)
-    site.sql("UPDATE alertd.delivery SET next_at = now() WHERE next_at IS NOT NULL")
+    site.sql("UPDATE alertd.queue SET due_at = now()")
 
     daemon = site.start()
     daemon.wait_for("send", status=re.compile("retry|failed"))
@@ -198,8 +198,7 @@ def test_one_that_may_have_met_the_channels_fault_is_retried_before_those_put_of
 
     def retry_all():
         """They come due in the order of their accounts. Returns the order in which they go."""
-        site.sql("UPDATE alertd.delivery SET next_at = to_timestamp(account::integer)"
-                 " WHERE next_at IS NOT NULL")
+        site.sql("UPDATE alertd.queue SET due_at = to_timestamp(account::integer)")
         daemon = site.start()
         daemon.wait_for("send", count=11)
         daemon.stop()

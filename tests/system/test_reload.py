@@ -149,7 +149,7 @@ def test_stop_timeout_cuts_off_sends_from_before_a_reload_too(site):
     daemon.stop()
     dam.open()
     assert len(daemon.events("send", status="unknown")) == 2
-    assert site.value("SELECT count(*) FROM alertd.delivery WHERE claimed") == 0
+    assert site.value("SELECT count(*) FROM alertd.queue WHERE fence IS NOT NULL") == 0
 
 
 def test_frozen_services_do_not_hold_up_the_exit(site):
@@ -187,12 +187,12 @@ def test_only_a_reload_that_changes_a_deferral_judges_it_again(site):
     daemon = site.start({"rule low_balance": {"channels": "sms", "delay.sms": "1h",
                                               "interval": "1s"}})
     daemon.wait_for("send", status="deferred")
-    row = site.value("SELECT xmin FROM alertd.delivery")
+    row = site.value("SELECT xmin FROM alertd.queue")
 
     site.configure({"channel sms": {"workers": 2}})
     daemon.reload()
     daemon.wait_for("scan", count=len(daemon.events("scan")) + 2)
-    assert site.value("SELECT xmin FROM alertd.delivery") == row
+    assert site.value("SELECT xmin FROM alertd.queue") == row
 
     site.configure({"rule low_balance": {"delay.sms": None}})
     daemon.reload()

@@ -35,12 +35,9 @@ def test_an_account_is_muted_if_all_its_addresses_are_and_while_they_are(site):
     site.add(email="lapsed@example.com")
     site.add()
     site.run("migrate", overrides={RULE: {"channels": "email"}})
-    site.sql(f"""
-        INSERT INTO alertd.address_mute (channel, key, reason, until)
-        SELECT 'email', {site.function('address_key')}(name || '@example.com'), 'operator', until
-          FROM (VALUES ('a', NULL), ('b', now() + '1h'), ('lapsed', now())) m(name, until);
-        INSERT INTO alertd.mute (account, channel, reason, until)
-        VALUES ('4', 'email', 'operator', now())""")
+    for target in ("a@example.com", "b@example.com", "lapsed@example.com", 4):
+        site.run("mute", target, "email", *([] if target == "a@example.com" else ["--for", "1h"]))
+    site.sql("UPDATE alertd.mute SET until = now() WHERE address ^@ 'lapsed' OR NOT is_of_address")
 
     run = site.run("once")
 
@@ -113,14 +110,15 @@ def test_recoveries_are_marked_also_where_only_reports_count_them(site):
 def test_under_rearm_a_key_that_the_ledger_does_not_know_suppresses_nothing(site):
     site.add()
     site.run("once", overrides={RULE: {"channels": "email", "rearm": 5, "cooldown": "never"}})
-    site.sql("DELETE FROM alertd.delivery")
+    site.sql("DELETE FROM alertd.cooldown")
     assert site.run("once").events("scan", queued=1)
 
 
 def test_a_report_credits_no_alert_that_is_long_past_with_a_recovery(site):
     site.add_many(2)
     site.run("once", overrides={RULE: {"channels": "email"}})
-    site.sql("UPDATE alertd.delivery SET done_at = done_at - account::integer * interval '8 d'")
+    site.age_cooldowns("8 d", account=1)
+    site.age_cooldowns("16 d", account=2)
     site.sql("UPDATE accounts SET balance = 50")
 
     site.run("once")

@@ -91,10 +91,10 @@ def test_under_cron_what_came_due_since_the_last_run_is_no_stall(site):
     site.run("once", expect=75, overrides={"rule low_balance": {"delay.sms": "1h",
                                                                 "interval": "10m"}})
     site.sql("UPDATE alertd.origin SET ended_at = now() - interval '5 m';"
-             "UPDATE alertd.delivery SET next_at = now() - interval '4 m'")
+             "UPDATE alertd.queue SET due_at = now() - interval '4 m'")
     site.run("status")
 
-    site.sql("UPDATE alertd.delivery SET next_at = now() - interval '6 m'")
+    site.sql("UPDATE alertd.queue SET due_at = now() - interval '6 m'")
 
     assert "1 delivery of low_balance on sms waited" in site.run("status", expect=75).stdout
 
@@ -118,8 +118,8 @@ def test_deliveries_that_a_rename_strands_are_counted(site):
 def test_an_orphan_in_doubt_keeps_its_cooldown_and_is_told_as_failed(site):
     site.add_many(2)
     site.run("once", expect=75, overrides={"rule low_balance": {"delay.sms": "1h"}})
-    site.sql("""UPDATE alertd.delivery SET next_at = now() - interval '2 d',
-                                           unknowns = (account = '1')::integer;
+    site.sql("""UPDATE alertd.queue SET due_at = now() - interval '2 d';
+                UPDATE alertd.delivery SET unknowns = (account = '1')::integer;
                 UPDATE alertd.origin SET known_at = now() - interval '2 d'""")
 
     site.start({"rule low_balance": None, **lists("out"),
@@ -128,4 +128,5 @@ def test_an_orphan_in_doubt_keeps_its_cooldown_and_is_told_as_failed(site):
     events = Producer(site.redis).read("out", 2)
     assert {event["account"]: event["status"] for event in events} == {
         "1": "unknown", "2": "expired"}
-    assert site.sql("SELECT account FROM alertd.delivery WHERE holds") == [("1",)]
+    assert site.sql("SELECT account, miss FROM alertd.cooldown WHERE misses > 0") == [
+        ("1", "unanswered")]

@@ -22,8 +22,7 @@ def test_a_locked_table_delays_only_its_own_rule(site):
     daemon.wait_for("send", status="sent", count=4)
 
     with TableLock(site.database, "wallets"):
-        site.sql("UPDATE alertd.delivery SET status = 'retry', done_at = NULL, next_at = now()"
-                 " WHERE origin = 'wallets'")
+        site.requeue("origin = 'wallets'")
         daemon.wait_for("down", peer="query", name="wallets", reason=re.compile("locked a table"))
         site.add()
         daemon.wait_for("send", rule="low_balance", account=2, status="sent")

@@ -45,7 +45,7 @@ def test_a_pace_is_learnt_and_neither_a_pause_nor_a_lost_redis_is_a_recovery(sit
     assert site.value("SELECT count(*) FROM alertd.delivery WHERE recovered") == 0
 
     assert day(story, 5000, 5) == {2: "low 5"}
-    assert site.sql("SELECT account FROM alertd.delivery WHERE rearmed") == [("1",)]
+    assert site.sql("SELECT account FROM alertd.cooldown WHERE rearmed") == [("1",)]
 
 
 def test_history_gives_the_first_paces_to_a_preview_and_to_the_brake(site, story):

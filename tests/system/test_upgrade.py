@@ -1,4 +1,4 @@
-"""This release and 0.1.0, built from history, on one ledger and one Redis."""
+"""What the earlier releases, built from history, have stored; and their daemons at work."""
 
 import re
 import shutil
@@ -9,10 +9,11 @@ from collections import Counter
 import pytest
 
 from harness import smtp
-from harness.faults import assert_each_alerted_once
+from harness.faults import Dam, assert_each_alerted_once
+from harness.feedback import Reporter
 from harness.package import TOP, output
 from harness.producer import Producer, lists
-from harness.releases import unpack
+from harness.releases import COMMITS, release, unpack
 from harness.story import ACCEPTED, TWILIO
 from harness.waiting import wait_until
 from harness.web import Reply
@@ -34,7 +35,7 @@ def mailed(site):
 
 
 def write_every_status(site, old):
-    """Each account's number says what 0.1.0 makes of it."""
+    """Each account's number says what the old release makes of it."""
     def run(*words, **options):
         return site.run(*words, program=old, expect=None, **options)
 
@@ -79,7 +80,9 @@ def write_every_status(site, old):
     return delivery(RETRY)
 
 
-def test_what_the_old_release_stored_opens_whole_and_going_back_works(site, old):
+@pytest.mark.parametrize("version", COMMITS)
+def test_what_an_old_release_stored_opens_whole(site, version):
+    old = release(version)
     waiting = write_every_status(site, old)
     before = site.run("history", "--json", program=old).json()
     assert {row["status"] for row in before} == {
@@ -92,10 +95,9 @@ def test_what_the_old_release_stored_opens_whole_and_going_back_works(site, old)
     after = site.run("history", "--json").json()
     for row, later in zip(before, after, strict=True):
         assert row.items() <= later.items()
-    assert site.run("history", "--json", program=old).json() == before
+    assert "upgrade alertd" in site.run("once", program=old, expect=78).stderr
 
     site.run("retry", waiting)
-    site.update(OPTED_OUT, phone="+15550000099")
     daemon = site.start()
     owed = dict.fromkeys((SENT, UNKNOWN, RETRY, CANCELLED, QUEUED, EXPIRED, DEFERRED), 1)
     site.mail.wait_for(len(owed))
@@ -106,51 +108,131 @@ def test_what_the_old_release_stored_opens_whole_and_going_back_works(site, old)
     site.run("emit", "--wait", '{"type": "paid", "id": "p"}')
     assert len(site.web.requests) == 1
 
-    for wipes in (False, True):
-        if wipes:
-            site.redis.client.delete(*site.redis.client.keys("alertd:cooldown:*"))
-        owed[site.add(phone=None)] = 1
-        site.run("once", program=old)
-        assert (mailed(site), len(site.web.requests)) == (owed, 1)
-    Producer(site.redis).push(*logins(2, 3))
+    site.redis.client.delete(*site.redis.client.keys("alertd:cooldown:*"))
+    site.run("once")
+    assert (mailed(site), len(site.web.requests)) == (owed, 1)
+
+
+def test_a_half_sent_list_goes_on_where_it_was(site, old):
+    site.configure({"rule low_balance": {"channels": "email"}, "channel email": {"retries": 0}})
+    site.add(email="a1@example.com, b2@example.com, c3@example.com, d4@example.com")
+    replies = {"b2": "451 4.3.0 later", "c3": "550 5.1.1 no such user", "d4": "451 4.3.0 later"}
+    site.mail.script = lambda step, session: (
+        replies.pop(session.recipient[:2], None) if step == "rcpt" else None)
+    sent = site.run("once", program=old, expect=75).wait_for("send")
+
+    site.run("migrate")
+    site.run("retry", sent["id"])
+    site.run("once")
+
+    assert mailed(site) == {1: 1, 2: 1, 4: 1}
+    [row] = site.run("history", "--json").json()
+    assert [one["status"] for one in row["recipients"]] == ["sent", "sent", "failed", "sent"]
+
+
+def test_the_cooldown_under_a_deeper_alert_that_failed_or_waits_runs_on(site, old):
+    site.configure({"rule low_balance": {"channels": "email", "level.empty": 0},
+                    "channel email": {"retries": 0}})
+    site.add_many(4)
+    site.run("once", program=old)
+    replies = {"user1": "550 5.1.1 no such user", "user2": "451 4.3.0 later"}
+    site.mail.script = lambda step, session: (
+        replies.pop(session.recipient[:5], None) if step == "rcpt" else None)
+    site.sql("UPDATE accounts SET balance = 0 WHERE id < 3")
+    site.run("once", program=old, expect=75)
+    site.run("reset", 3, program=old)
+    site.run("forget", 4, program=old)
+
+    site.run("migrate")
+    site.redis.client.flushall()
+    site.sql("UPDATE accounts SET balance = 5, email = 'new' || id || '@example.com';"
+             " UPDATE alertd.queue SET due_at = now()")
+    site.run("once")
+    site.run("once")
+
+    assert mailed(site) == {1: 1, 2: 1, 3: 2, 4: 1}
+
+
+def test_mutes_skips_texts_reports_links_and_paces_are_kept(site, old):
+    site.add_many(3)
+    site.add(email=None, phone=None)
+    reporter = Reporter(site, "sms")
+    site.configure({"channel email": {"keep_text": "yes", "unsubscribe": "yes"},
+                    "rule low_balance": {"warn_before": "3d", "channels": "email, sms"}})
+    public = reporter.public
     daemon = site.start(program=old)
-    daemon.wait_for("send", route="forward")
-    assert Producer(site.redis).read("out", 3) == logins(1, 2, 3)
-    for words in ("check", "status", "preview", f"explain {SENT}", "migrate"):
-        site.run(*words.split(), program=old)
+    daemon.wait_for("send", status="sent", count=6)
+    texted = daemon.wait_for("send", channel="sms", account=1)
+    reporter.push({"delivery": texted["id"], "status": "delivered"})
+    links = {mail.recipient: re.search(r"/unsubscribe/[^>]*", re.sub(r"\s", "", str(
+        mail.email["List-Unsubscribe"])))[0] for mail in site.mail.messages}
+    assert public.post(links["user1@example.com"], "List-Unsubscribe=One-Click").status == 200
+    site.run("mute", 2, "sms", "--for", "1d", program=old)
+    daemon.stop()
+    before = [site.run("explain", account, "--json", program=old).json()[0]
+              for account in (1, 2, 4)]
+    history = site.run("history", "--json", program=old).json()
+    keys = sorted(site.redis.client.keys())
+    assert any(row["text"] for row in history)
+    assert any("pace" in str(key) for key in keys)
+
+    site.run("migrate")
+
+    assert sorted(site.redis.client.keys()) == keys
+    for row, later in zip(history, site.run("history", "--json").json(), strict=True):
+        assert row.items() <= later.items()
+    for account, told, part in zip((1, 2, 4), before, ("mutes", "mutes", "skips")):
+        later = site.run("explain", account, "--json").json()[0][part]
+        assert told[part] and all(a.items() <= b.items()
+                                  for a, b in zip(told[part], later, strict=True))
+    daemon = site.start()
+    assert public.post(links["user2@example.com"], "List-Unsubscribe=One-Click").status == 200
+    daemon.stop()
+    for account in (1, 2, 3):
+        site.run("reset", account)
+    site.run("once")
+    assert mailed(site) == {1: 1, 2: 1, 3: 2}
+    assert Counter(request.json["to"][-1] for request in site.web.requests) == {
+        "1": 2, "2": 1, "3": 2}
 
 
-def test_an_old_and_a_new_daemon_share_the_work(site, old):
-    site.configure({**FORWARD, "rule low_balance": {"interval": "1s"}})
-    producer = Producer(site.redis)
-    daemons = [site.start(program=old)]
-    count = 0
+def test_grants_and_views_on_the_history_survive(site, old):
+    site.add()
+    site.run("once", program=old)
+    role = f"reader_{site.database.name}"
+    site.sql(f"""CREATE ROLE {role}; GRANT USAGE ON SCHEMA alertd TO {role};
+                 GRANT SELECT ON alertd.history TO {role};
+                 CREATE VIEW mine AS SELECT * FROM alertd.history""")
+    before = site.sql("SELECT * FROM mine ORDER BY id")
 
-    def add_work():
-        nonlocal count
-        producer.push(*logins(*site.add_many(40)), *logins(1))
-        count += 40
+    site.run("migrate")
 
-    def have_all_sent():
-        add_work()
-        site.mail.wait_for(count)
-        return all(daemon.events("send", rule="low_balance") for daemon in daemons)
+    assert site.sql("SELECT * FROM mine ORDER BY id") == before
+    assert site.value(f"SET ROLE {role}; SELECT count(balance) FROM alertd.history") == 2
 
-    add_work()
-    daemons.append(site.start())
-    assert daemons[1].wait_for("migrated")["from"] == "1"
-    # A daemon with an idle worker takes whatever the other has yet to claim.
-    site.configure({"channel email": {"workers": 1}})
-    for daemon in daemons:
-        daemon.reload()
-    wait_until(have_all_sent, "both daemons to send")
-    site.web.wait_for(count)
-    events = producer.read("out", count)
-    for daemon in daemons:
-        daemon.stop()
-        assert daemon.events("down") == []
-    assert_each_alerted_once(site, count)
-    assert sorted(event["id"] for event in events) == list(range(1, count + 1))
+
+@pytest.mark.parametrize("version", COMMITS)
+def test_migrating_under_a_sending_daemon_misses_and_repeats_nothing(site, version):
+    site.configure({"rule low_balance": {"interval": "1s"}})
+    site.add_many(300)
+    dam = Dam(site)
+    older = site.start(program=release(version))
+    dam.wait_for(1)
+
+    command = site.spawn("migrate")
+    wait_until(lambda: site.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+                                " AND datname = current_database()"), "the migration to wait")
+    site.add_many(20)
+    dam.open()
+    command.wait()
+    newer = site.start()
+
+    site.mail.wait_for(320)
+    site.web.wait_for(320)
+    older.kill()
+    newer.stop()
+    assert older.events("send", channel="email") and newer.events("send", channel="email")
+    assert_each_alerted_once(site, 320)
 
 
 def test_the_redis_rights_of_the_old_release_are_enough(site):
@@ -172,17 +254,10 @@ def test_the_packaged_config_is_the_old_one(tmp_path):
     assert (TOP / "etc/alertd.conf").read_text() == (released / "etc/alertd.conf").read_text()
 
 
-def test_the_first_migration_is_the_released_one(tmp_path):
-    released = unpack("0.1.0", tmp_path / "tree")
-    output("diff", "-r", released / "sql/migrations/001", TOP / "sql/migrations/001")
-
-
-def test_the_old_release_runs_on_a_ledger_that_this_one_made(site, old):
-    site.add()
-    site.run("once")
-    site.add()
-    site.run("once", program=old)
-    assert_each_alerted_once(site, 2)
+def test_the_released_migrations_are_unchanged(tmp_path):
+    released = unpack("0.2.0", tmp_path / "tree")
+    for number in ("001", "002"):
+        output("diff", "-r", released / "sql/migrations" / number, TOP / "sql/migrations" / number)
 
 
 def test_commands_judge_nothing_by_a_ledger_that_is_too_old(site, old):
@@ -195,11 +270,11 @@ def test_commands_judge_nothing_by_a_ledger_that_is_too_old(site, old):
         assert done.stdout == "", words
     assert "too old" in site.run("status", expect=75).stdout
     assert "will upgrade" in site.run("check").stdout
-    assert site.value("SELECT to_regclass('alertd.function_set')") is None
+    assert site.value("SELECT to_regclass('alertd.queue')") is None
 
 
 @pytest.mark.debian_postgres
-def test_every_function_of_both_releases_suits_the_tables(site):
+def test_every_function_suits_the_tables(site):
     """A new column can make a name ambiguous in a statement that no other test reaches."""
     site.run("migrate")
     site.sql("CREATE EXTENSION plpgsql_check")

@@ -79,7 +79,7 @@ def test_a_customer_unsubscribes_on_a_phone_and_undoes_it(site, front, browser):
     assert link.startswith(f"{front.proxy}/alertd/unsubscribe/")
 
     def mutes():
-        return site.value("SELECT count(*) FROM alertd.address_mute")
+        return site.value("SELECT count(*) FROM alertd.mute")
 
     browser.emulate(PHONE)
     browser.open(link)

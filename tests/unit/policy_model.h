@@ -11,14 +11,14 @@ struct model {
     struct memory {
         wall_time at;
         int level;
-        const char *refused_by; /* NULL if it may have arrived */
-        bool has_recovered, was_reset;
+        const char *missed_at; /* the address; NULL if it arrived */
+        bool is_dead, is_unanswered, has_recovered, was_reset, keeps_earlier;
     } alerts[STEPS];
     int count;
     bool is_muted;
 
-    bool is_waiting;
-    const struct memory *cuts_into;
+    bool is_waiting, has_missed;
+    const struct memory *overrides;
     unsigned attempts, unknowns, refusals;
     millis retrying;
 };
@@ -54,12 +54,45 @@ static inline bool is_deeper(const struct world *world, const struct memory *ale
            depth(world, level) > depth(world, alert->level);
 }
 
+static inline bool is_rearmed(const struct world *world, const struct memory *alert)
+{
+    return world->rearm.value != UNSET && alert->has_recovered &&
+           world->now - alert->at >= world->rearm_after;
+}
+
 static inline bool is_cooling(const struct world *world, const struct memory *alert)
 {
-    millis age = world->now - alert->at;
-    bool is_rearmed =
-        world->rearm.value != UNSET && alert->has_recovered && age >= world->rearm_after;
-    return age < world->cooldown && !is_rearmed && !alert->was_reset;
+    return world->now - alert->at < world->cooldown && !is_rearmed(world, alert) &&
+           !alert->was_reset;
+}
+
+/* How many of the last alerts in a row missed this address, and how many of those called it dead.
+ */
+static inline int misses_at(const struct model *model, const char *address, int *dead)
+{
+    int misses = *dead = 0;
+    for (int i = model->count - 1;
+         i >= 0 && model->alerts[i].missed_at == address && !model->alerts[i].was_reset; i--) {
+        misses++;
+        *dead += model->alerts[i].is_dead;
+    }
+    return misses;
+}
+
+/* Whether the last alert, which was a miss, still keeps the next one back. */
+static inline bool is_pausing(const struct model *model, const struct world *world, bool *is_firm)
+{
+    const struct memory *last = &model->alerts[model->count - 1];
+    if (last->is_unanswered && world->retry.on_unknown == ON_UNKNOWN_SKIP)
+        return is_cooling(world, last);
+    int dead;
+    int misses = misses_at(model, world->address, &dead);
+    millis cooldown = world->cooldown == FOREVER ? 48 * HOUR : world->cooldown;
+    millis pause = last->is_dead ? cooldown : cooldown / 64;
+    for (int i = 1; i < misses; i++)
+        pause = MIN(4 * pause, 30 * DAY);
+    *is_firm = dead >= 2;
+    return misses > 0 && world->now - last->at < pause && (*is_firm || !is_rearmed(world, last));
 }
 
 static inline void model_recover(struct model *model, const struct world *world)
@@ -83,19 +116,23 @@ static inline bool model_scan(struct model *model, const struct world *world)
     if (!is_due(world) || model->is_muted)
         return false;
 
-    /* Two alerts count: the last that may have arrived, and a refusal of this address since. */
-    model->cuts_into = NULL;
+    /* Two alerts count: the last that arrived, and a miss since. An alert that cut into no other
+     * has shown that all before it were over. */
+    model->overrides = NULL;
     for (int i = model->count - 1; i >= 0; i--) {
         const struct memory *alert = &model->alerts[i];
-        bool counts =
-            !alert->refused_by || (i == model->count - 1 && alert->refused_by == world->address);
-        if (counts && is_cooling(world, alert) && !is_deeper(world, alert))
+        bool is_firm = false;
+        bool holds = alert->missed_at ? i == model->count - 1 && is_pausing(model, world, &is_firm)
+                                      : is_cooling(world, alert);
+        if (holds && (is_firm || !is_deeper(world, alert)))
             return false;
-        if (counts && is_cooling(world, alert) && !model->cuts_into)
-            model->cuts_into = alert;
-        if (!alert->refused_by)
+        if (holds && !model->overrides)
+            model->overrides = alert;
+        if (!alert->missed_at || !alert->keeps_earlier)
             break;
     }
+    int dead;
+    model->has_missed = misses_at(model, world->address, &dead) > 0;
     model->attempts = model->unknowns = model->refusals = 0;
     model->retrying = 0;
     return model->is_waiting = true;
@@ -114,8 +151,15 @@ static inline struct turn model_end(struct model *model, const struct world *wor
     if (status == STATUS_CANCELLED || status == STATUS_EXPIRED)
         return (struct turn){.status = status, .is_final = true};
     int level = level_at(world, world->balance);
+    bool keeps_earlier = model->overrides && !model->alerts[model->count - 1].has_recovered;
     model->alerts[model->count++] = (struct memory){
-        world->now, level, .refused_by = status == STATUS_FAILED ? world->address : NULL};
+        world->now,
+        level,
+        .missed_at = status != STATUS_SENT ? world->address : NULL,
+        .is_dead = world->provider.outcome == OUTCOME_REFUSED,
+        .is_unanswered = status == STATUS_UNKNOWN,
+        .keeps_earlier = keeps_earlier,
+    };
     return (struct turn){status, true, .level = level == THRESHOLD ? "" : level_names[level]};
 }
 
@@ -123,17 +167,15 @@ static inline struct turn model_retry(struct model *model, const struct world *w
 {
     struct retry_policy retry = world->retry;
     struct attempt attempt = world->provider;
-    bool is_own_problem =
-        attempt.outcome == OUTCOME_TEMPORARY ||
-        (attempt.outcome != OUTCOME_CHANNEL_FAULT && attempt.evidence != EVIDENCE_NONE);
+    bool is_own_problem = attempt.outcome == OUTCOME_TEMPORARY ||
+                          (attempt.outcome != OUTCOME_CHANNEL_FAULT && attempt.has_witness);
     if (attempt.channel_is_down && !is_own_problem)
         return (struct turn){.status = STATUS_RETRY};
     bool is_refusal = attempt.outcome == OUTCOME_UNCLEAR_REFUSAL;
     unsigned tries = is_refusal ? ++model->refusals : model->attempts;
-    bool is_refused = is_refusal && tries > retry.retries;
-    if (is_refused && attempt.evidence == EVIDENCE_FRESH && !attempt.channel_is_down)
+    if (is_refusal && (tries > retry.retries + !is_own_problem || model->has_missed))
         return model_end(model, world, STATUS_FAILED);
-    millis so_far = model->retrying;
+
     model->retrying += attempt.took;
     if (model->retrying >= retry.give_up_after)
         return model_end(model, world, STATUS_EXPIRED);
@@ -143,8 +185,7 @@ static inline struct turn model_retry(struct model *model, const struct world *w
         wait *= 2;
     if (tries > retry.retries || wait > retry.retry_every)
         wait = retry.retry_every;
-    if (is_refused)
-        wait = MAX(wait, so_far <= retry.give_up_after / 2 ? so_far : retry.give_up_after - so_far);
+
     if (wait < attempt.retry_after)
         wait = attempt.retry_after;
     model->retrying += wait;
@@ -154,7 +195,7 @@ static inline struct turn model_retry(struct model *model, const struct world *w
 static inline struct turn model_attempt(struct model *model, const struct world *world)
 {
     if (model->is_muted || !is_due(world) ||
-        (model->cuts_into && !is_deeper(world, model->cuts_into)))
+        (model->overrides && !is_deeper(world, model->overrides)))
         return model_end(model, world, STATUS_CANCELLED);
     model->attempts++;
     switch (world->provider.outcome) {
@@ -166,7 +207,8 @@ static inline struct turn model_attempt(struct model *model, const struct world 
     case OUTCOME_REFUSED:
         return model_end(model, world, STATUS_FAILED);
     case OUTCOME_UNKNOWN:
-        if (++model->unknowns > 1 || world->retry.on_unknown == ON_UNKNOWN_SKIP)
+        if (++model->unknowns > 1 || model->has_missed ||
+            world->retry.on_unknown == ON_UNKNOWN_SKIP)
             return model_end(model, world, STATUS_UNKNOWN);
         return (struct turn){STATUS_UNKNOWN, .wait = world->retry.retry_delay};
     default:

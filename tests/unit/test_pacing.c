@@ -86,10 +86,6 @@ static void refusals_beside_an_acceptance_are_the_deliveries_own(void **state G_
     note(&pacing, OUTCOME_UNCLEAR_TEMPORARY, "bcdefgh", START);
     pacing_review(&pacing, false, START + DAY);
     assert_int_equal(pacing.breaker, BREAKER_CLOSED);
-
-    assert_int_equal(pacing_evidence(&pacing, START, START + 1), EVIDENCE_NONE);
-    assert_int_equal(pacing_evidence(&pacing, START - 1, START + 1), EVIDENCE_FRESH);
-    assert_int_equal(pacing_evidence(&pacing, START - 1, START + HOUR), EVIDENCE_OLD);
 }
 
 static void only_a_long_throttle_is_an_outage(void **state G_GNUC_UNUSED)

@@ -21,7 +21,7 @@ static struct past_alert ago(millis age, const char *level)
 static struct judgement judge(const struct policy *policy, const char *balance,
                               struct standing standing)
 {
-    struct candidate candidate = {{balance, "10"}, ADDRESS, 0};
+    struct candidate candidate = {{balance, "10"}, .address = ADDRESS};
     return policy_judge(policy, &candidate, &standing, NOW);
 }
 
@@ -86,7 +86,7 @@ static void a_cooldown_ends_on_the_millisecond(void **state G_GNUC_UNUSED)
     assert_int_equal(early.until, NOW + 1);
     struct judgement due = judge(&usual, "5", (struct standing){.told = ago(48 * HOUR, "")});
     assert_int_equal(due.verdict, VERDICT_SEND);
-    assert_null(due.cuts_into);
+    assert_null(due.overrides_level);
 }
 
 static void a_recovery_counts_only_while_rearm_is_set(void **state G_GNUC_UNUSED)
@@ -105,26 +105,29 @@ static void a_recovery_counts_only_while_rearm_is_set(void **state G_GNUC_UNUSED
 
 static void a_refusal_binds_its_address_and_level(void **state G_GNUC_UNUSED)
 {
-    struct standing standing = {.refused = ago(HOUR, "critical"), .refused_address = ADDRESS};
+    struct standing standing = {.miss = {1, 1, MISS_DEAD, "critical", ADDRESS, .at = NOW - HOUR}};
     assert_int_equal(judge(&usual, "2", standing).verdict, VERDICT_REFUSED);
-    assert_string_equal(judge(&usual, "0", standing).cuts_into, "critical");
+    assert_string_equal(judge(&usual, "0", standing).overrides_level, "critical");
 
-    standing.refused_address = "typo@example.com";
+    standing.miss.count = standing.miss.dead_count = 2;
+    assert_int_equal(judge(&usual, "0", standing).verdict, VERDICT_REFUSED);
+
+    standing.miss.address = "typo@example.com";
     assert_int_equal(judge(&usual, "5", standing).verdict, VERDICT_SEND);
     standing.told = ago(2 * HOUR, "");
     assert_int_equal(judge(&usual, "5", standing).until, NOW + 46 * HOUR);
-    assert_string_equal(judge(&usual, "2", standing).cuts_into, "");
+    assert_string_equal(judge(&usual, "2", standing).overrides_level, "");
 }
 
 static void last_alerted_at_yields_to_the_ledger_and_to_depth(void **state G_GNUC_UNUSED)
 {
-    struct candidate candidate = {{"5", "10"}, ADDRESS, NOW - HOUR};
+    struct candidate candidate = {{"5", "10"}, ADDRESS, .last_alerted_at = NOW - HOUR};
     struct standing none = {0};
-    struct standing reset = {.told = {"", NOW - HOUR, .is_reset = true}};
+    struct standing reset = {.last_told_at = NOW - HOUR};
     assert_int_equal(policy_judge(&usual, &candidate, &none, NOW).until, NOW + 47 * HOUR);
     assert_int_equal(policy_judge(&usual, &candidate, &reset, NOW).verdict, VERDICT_SEND);
     candidate.figures.balance = "0";
-    assert_string_equal(policy_judge(&usual, &candidate, &none, NOW).cuts_into, "");
+    assert_string_equal(policy_judge(&usual, &candidate, &none, NOW).overrides_level, "");
     candidate.figures.threshold = "0";
     assert_int_equal(policy_judge(&usual, &candidate, &none, NOW).verdict,
                      VERDICT_ALERTED_ELSEWHERE);
@@ -134,7 +137,7 @@ static void nothing_passes_a_mute_or_a_waiting_alert(void **state G_GNUC_UNUSED)
 {
     assert_int_equal(judge(&usual, "0", (struct standing){.is_muted = true}).verdict,
                      VERDICT_MUTED);
-    assert_int_equal(judge(&usual, "0", (struct standing){.is_waiting = true}).verdict,
+    assert_int_equal(judge(&usual, "0", (struct standing){.pending = "id"}).verdict,
                      VERDICT_WAITING);
     for (enum verdict verdict = VERDICT_SEND; verdict <= VERDICT_NOT_DUE; verdict++)
         assert_true(verdict_name(verdict) && verdict_reason(verdict));

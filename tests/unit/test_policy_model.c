@@ -1,6 +1,7 @@
 /* Random histories of balances, time, faults and reloads go through the real policy and retry
  * plan, and through policy_model.h. The two must agree at every step. */
 #include "checks.h"
+#include "misses.h"
 #include "policy_model.h"
 
 #define HISTORIES 500
@@ -44,6 +45,7 @@ static void spell(struct spelling *spelling, const struct world *world)
         .figures.balance = spell_number(spelling, world->balance, false),
         .figures.threshold = spell_number(spelling, world->threshold, false),
         .address = world->address,
+        .is_at_most_once = world->retry.on_unknown == ON_UNKNOWN_SKIP,
     };
 }
 
@@ -51,7 +53,7 @@ static void spell(struct spelling *spelling, const struct world *world)
 struct daemon {
     struct spelling sees;
     struct standing standing;
-    const char *cuts_into;
+    const char *overrides_level;
     struct track_record record;
 };
 
@@ -60,18 +62,20 @@ static bool daemon_scan(struct daemon *daemon, const struct world *world)
     const struct spelling *sees = &daemon->sees;
     struct standing *standing = &daemon->standing;
     if (!is_due(world)) {
-        if (!standing->is_waiting && world->balance != UNSET &&
+        if (!standing->pending && world->balance != UNSET &&
             policy_rearms(&sees->policy, sees->candidate.figures))
-            standing->told.is_rearmed = standing->refused.is_rearmed = true;
+            standing->told.is_rearmed = true;
         return false;
     }
     struct judgement judgement =
         policy_judge(&sees->policy, &sees->candidate, standing, world->now);
     if (judgement.verdict != VERDICT_SEND)
         return false;
-    daemon->cuts_into = judgement.cuts_into;
-    daemon->record = (struct track_record){0};
-    return standing->is_waiting = true;
+    daemon->overrides_level = judgement.overrides_level;
+    daemon->record = (struct track_record){.has_missed = standing->miss.count > 0 &&
+                                                         standing->miss.address == world->address};
+    standing->pending = "id";
+    return true;
 }
 
 static struct turn daemon_attempt(struct daemon *daemon, const struct world *world)
@@ -80,8 +84,8 @@ static struct turn daemon_attempt(struct daemon *daemon, const struct world *wor
     struct figures figures = daemon->sees.candidate.figures;
     struct standing *standing = &daemon->standing;
     if (standing->is_muted || !is_due(world) ||
-        (daemon->cuts_into && !policy_is_deeper(policy, figures, daemon->cuts_into))) {
-        standing->is_waiting = false;
+        (daemon->overrides_level && !policy_is_deeper(policy, figures, daemon->overrides_level))) {
+        standing->pending = NULL;
         return (struct turn){.status = STATUS_CANCELLED, .is_final = true};
     }
 
@@ -90,20 +94,24 @@ static struct turn daemon_attempt(struct daemon *daemon, const struct world *wor
     daemon->record.unknowns += step.status == STATUS_UNKNOWN;
     daemon->record.refusals += step.is_refusal;
     daemon->record.retrying += step.spent;
-    standing->is_waiting = !step.is_final;
+    standing->pending = step.is_final ? NULL : "id";
     standing->is_muted = world->provider.outcome == OUTCOME_UNSUBSCRIBED;
     if (!step.is_final || step.status == STATUS_EXPIRED)
         return (struct turn){step.status, step.is_final, .wait = step.wait};
 
     struct past_alert alert = {.level = policy_level(policy, figures), .since = world->now};
-    bool has_failed = step.status == STATUS_FAILED;
-    standing->told = has_failed ? standing->told : alert;
-    standing->refused = has_failed ? alert : (struct past_alert){0};
-    standing->refused_address = world->address;
+    if (!daemon->overrides_level || standing->told.is_rearmed)
+        standing->told = (struct past_alert){0};
+    if (step.status == STATUS_SENT) {
+        standing->told = alert;
+        standing->miss = (struct miss){0};
+    } else {
+        standing->miss = next_miss(standing->miss, world->provider.outcome, alert, world->address);
+    }
     return (struct turn){step.status, true, .level = alert.level};
 }
 
-/* The choices are few and round, so that histories land exactly on the boundaries. */
+/* The requests are few and round, so that histories land exactly on the boundaries. */
 #define ONE_OF(type, ...) PICK(dice, ((const type[]){__VA_ARGS__}))
 
 static void reload(struct world *world, GRand *dice)
@@ -146,7 +154,8 @@ static void change(struct world *world, GRand *dice)
             .took = ONE_OF(millis, 0, 30 * SECOND),
             .retry_after = ONE_OF(millis, 0, 0, 10 * MINUTE),
             .channel_is_down = happens(dice, 5),
-            .evidence = ONE_OF(enum evidence, EVIDENCE_NONE, EVIDENCE_OLD, EVIDENCE_FRESH),
+
+            .has_witness = happens(dice, 2),
         };
     if (happens(dice, 40))
         reload(world, dice);
@@ -157,7 +166,8 @@ static void operate(struct daemon *daemon, struct model *model, GRand *dice)
     if (happens(dice, 5))
         daemon->standing.is_muted = model->is_muted = happens(dice, 20);
     if (happens(dice, 60)) {
-        daemon->standing.told.is_reset = daemon->standing.refused.is_reset = true;
+        daemon->standing.told.level = NULL;
+        daemon->standing.miss.count = 0;
         model_reset(model);
     }
 }

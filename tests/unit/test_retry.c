@@ -79,41 +79,37 @@ static void an_answer_is_final_even_while_the_channel_is_down(void **state G_GNU
     }
 }
 
-static void an_unclear_refusal_is_final_only_while_others_get_through(void **state G_GNUC_UNUSED)
+static void
+an_unclear_refusal_is_final_unless_the_channel_may_be_at_fault(void **state G_GNUC_UNUSED)
 {
-    struct attempt refused = {OUTCOME_UNCLEAR_REFUSAL, .evidence = EVIDENCE_FRESH};
+    struct attempt refused = {OUTCOME_UNCLEAR_REFUSAL, .has_witness = true};
     assert_int_equal(after(&usual, 2, refused).tier, TIER_RETRY);
     assert_int_equal(after(&usual, 3, refused).status, STATUS_FAILED);
-    refused.evidence = EVIDENCE_OLD;
-    assert_true(after(&usual, 3, refused).awaits_evidence);
-    refused.evidence = EVIDENCE_NONE;
-    assert_int_equal(after(&usual, 3, refused).tier, TIER_DISPUTED);
+    refused.has_witness = false;
+    assert_int_equal(after(&usual, 2, refused).tier, TIER_DISPUTED);
+    assert_true(after(&usual, 3, refused).awaits_witness);
+    assert_int_equal(after(&usual, 4, refused).status, STATUS_FAILED);
+    assert_true(retry_plan(&usual, (struct track_record){.has_missed = true}, refused).is_final);
 
-    struct track_record record = {0};
-    struct next_step step = {0};
-    for (; !step.is_final; record.attempts++) {
-        step = retry_plan(&usual, record, refused);
-        record.refusals += step.is_refusal;
-        record.retrying += step.spent;
-    }
-    assert_int_equal(step.status, STATUS_EXPIRED);
-    assert_in_range(record.attempts, 10, 15);
-    assert_in_range(record.retrying, DAY, DAY + 5 * MINUTE);
+    refused = (struct attempt){OUTCOME_UNCLEAR_REFUSAL, .channel_is_down = true};
+    assert_int_equal(after(&usual, 9, refused).status, STATUS_RETRY);
+    refused = (struct attempt){OUTCOME_UNCLEAR_REFUSAL, .is_by_fallback = true};
+    assert_int_equal(after(&usual, 9, refused).status, STATUS_RETRY);
 }
 
 static void a_problem_of_its_own_ages_even_while_the_channel_is_down(void **state G_GNUC_UNUSED)
 {
     struct attempt later = {OUTCOME_UNCLEAR_TEMPORARY, .channel_is_down = true};
     assert_int_equal(after(&usual, 3, later).spent, 0);
-    later.evidence = EVIDENCE_OLD;
+    later.has_witness = true;
     struct next_step step = after(&usual, 3, later);
     assert_true(step.spent == 5 * MINUTE && step.tier == TIER_RETRY);
 }
 
 static void a_fault_of_the_channel_is_never_a_problem_of_its_own(void **state G_GNUC_UNUSED)
 {
-    for (enum evidence evidence = EVIDENCE_NONE; evidence <= EVIDENCE_FRESH; evidence++) {
-        struct attempt fault = {OUTCOME_CHANNEL_FAULT, .evidence = evidence};
+    for (int witnesses = 0; witnesses < 2; witnesses++) {
+        struct attempt fault = {OUTCOME_CHANNEL_FAULT, .has_witness = witnesses > 0};
         for (unsigned attempts = 0; attempts < 5; attempts++)
             assert_int_equal(after(&usual, attempts, fault).tier, TIER_DISPUTED);
         fault.outcome = OUTCOME_UNKNOWN;
@@ -123,7 +119,7 @@ static void a_fault_of_the_channel_is_never_a_problem_of_its_own(void **state G_
 
 static void only_refusals_make_a_refusal_final(void **state G_GNUC_UNUSED)
 {
-    struct attempt refused = {OUTCOME_UNCLEAR_REFUSAL, .evidence = EVIDENCE_FRESH};
+    struct attempt refused = {OUTCOME_UNCLEAR_REFUSAL, .has_witness = true};
     struct next_step step = retry_plan(&usual, (struct track_record){.attempts = 9}, refused);
     assert_true(step.is_quick && step.is_refusal && step.wait == SECOND);
     assert_false(after(&usual, 0, temporary).is_refusal);
@@ -142,7 +138,7 @@ int main(void)
         cmocka_unit_test(a_delivery_expires_unless_the_channel_is_down),
         cmocka_unit_test(an_unknown_is_sent_once_more_at_most),
         cmocka_unit_test(an_answer_is_final_even_while_the_channel_is_down),
-        cmocka_unit_test(an_unclear_refusal_is_final_only_while_others_get_through),
+        cmocka_unit_test(an_unclear_refusal_is_final_unless_the_channel_may_be_at_fault),
         cmocka_unit_test(a_problem_of_its_own_ages_even_while_the_channel_is_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,7 @@
 /* How one attempt to send to one address went. */
 #pragma once
 
-/* Ordered so that, of several addresses' outcomes, the least speaks for the attempt. */
+/* From the best to the worst. */
 enum outcome {
     OUTCOME_ACCEPTED,
     OUTCOME_UNKNOWN,       /* the request left and no answer came */

@@ -1,7 +1,7 @@
 /* Who gets an alert, and when. Pure: the caller brings the time. */
 #pragma once
 
-#include "alertd/base/clock.h"
+#include "alertd/core/pause.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -43,17 +43,18 @@ bool figures_are_numbers(struct figures figures);
 struct past_alert {
     const char *level; /* empty for the threshold itself; NULL if there was no such alert */
     wall_time since;
-    bool is_rearmed, is_reset;
+    bool is_rearmed;
 };
 
 /* What one rule has done for one account on one channel. Borrows its text. */
 struct standing {
-    const char *delivery; /* the one that holds the cooldown, or NULL */
-    bool is_waiting, is_muted;
-    bool is_bounced;           /* the holder was sent, and then reported as undelivered */
-    struct past_alert told;    /* the last that was sent, or may have been */
-    struct past_alert refused; /* the holder, if it failed or bounced */
-    const char *refused_address;
+    int version;         /* of the ledger's record */
+    const char *pending; /* the delivery that waits, or NULL */
+    bool is_muted;
+    bool is_key_void;       /* its key in Redis may be out of date */
+    struct past_alert told; /* the last that was accepted, and not reported lost */
+    wall_time last_told_at; /* which outlasts a reset */
+    struct miss miss;       /* one that came after it */
 };
 
 enum verdict {
@@ -62,6 +63,7 @@ enum verdict {
     VERDICT_WAITING,
     VERDICT_COOLDOWN,
     VERDICT_REFUSED,
+    VERDICT_UNANSWERED,
     VERDICT_ALERTED_ELSEWHERE, /* says last_alerted_at */
     VERDICT_FOREIGN_KEY,
     /* Skipped. */
@@ -77,8 +79,8 @@ enum verdict {
 
 struct judgement {
     enum verdict verdict;
-    wall_time until;       /* when a cooldown ends: FOREVER or more if it never does, else 0 */
-    const char *cuts_into; /* VERDICT_SEND: the level whose cooldown still runs, or NULL */
+    wall_time until; /* when a cooldown or pause ends: FOREVER or more if it never does, else 0 */
+    const char *overrides_level; /* VERDICT_SEND: the level whose silence still runs, or NULL */
 };
 
 /* A due account that can be reached. */
@@ -86,6 +88,7 @@ struct candidate {
     struct figures figures;
     const char *address;
     wall_time last_alerted_at; /* 0 for never */
+    bool is_at_most_once;      /* on_unknown = skip */
 };
 
 struct judgement policy_judge(const struct policy *policy, const struct candidate *candidate,
@@ -102,8 +105,8 @@ wall_time policy_cooldown_end(const struct policy *policy, struct past_alert ale
 /* Whether a rule's `brake`, which is 0 for none, holds a scan that would alert so many accounts. */
 bool policy_brake_holds(unsigned brake, int64_t accounts);
 /* Whether a channel cannot reach the account, by its verdict and by whether an alert has just
- * failed, bounced or expired. An opt-out never counts. */
-bool policy_escalates(enum verdict verdict, bool has_setback);
+ * ended without arriving. An opt-out never counts. */
+bool policy_escalates(enum verdict verdict, bool has_failure);
 
 bool verdict_is_skip(enum verdict verdict);
 /* One word, for the log and for JSON: cooldown, switched_off. */

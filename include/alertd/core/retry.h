@@ -49,28 +49,24 @@ enum tier {
 #define TIER_BIT(tier) (1U << (tier))
 #define ALL_TIERS (TIER_BIT(TIER_COUNT) - 1)
 
-/* The earlier attempts for a delivery, or for one address of it. */
+/* The earlier attempts at one address of a delivery. */
 struct track_record {
     unsigned attempts, unknowns;
     unsigned refusals; /* for good but in unclear words, while the channel was not down */
     millis retrying;   /* what has counted toward `give_up_after` */
+    bool has_missed;   /* the alert before this one did not reach the address either */
 };
 
 bool outcome_is_unclear(enum outcome outcome);
-
-/* What other deliveries show about the channel, since this one first failed. */
-enum evidence {
-    EVIDENCE_NONE,
-    EVIDENCE_OLD,   /* one was accepted, but the channel may have broken since */
-    EVIDENCE_FRESH, /* one was accepted a moment ago */
-};
 
 struct attempt {
     enum outcome outcome;
     millis took;
     millis retry_after; /* the provider's wish, or 0 */
     bool channel_is_down;
-    enum evidence evidence;
+    bool has_witness;   /* the channel has worked for others since this one first failed */
+    bool has_own_fault; /* the address is known to fail while the channel works */
+    bool is_by_fallback;
     double chance; /* from 0 to 1, for the jitter */
 };
 
@@ -79,10 +75,10 @@ struct next_step {
     bool is_final;
     bool is_quick; /* worth waiting for in a single run */
     millis wait;
-    millis spent;         /* to add to `retrying` */
-    enum tier tier;       /* TIER_FIRST leaves it in the tier that it came from */
-    bool is_refusal;      /* to add to `refusals` */
-    bool awaits_evidence; /* the channel's next acceptance cuts the wait short */
+    millis spent;        /* to add to `retrying` */
+    enum tier tier;      /* TIER_FIRST leaves it in the tier that it came from */
+    bool is_refusal;     /* to add to `refusals` */
+    bool awaits_witness; /* the channel's next acceptance cuts the wait short */
 };
 
 struct next_step retry_plan(const struct retry_policy *policy, struct track_record before,

@@ -55,9 +55,6 @@ bool pacing_is_in_question(const struct pacing *pacing);
 /* Ends the throttle and the pause before the next probe, as an operator's `retry` does. */
 void pacing_hurry(struct pacing *pacing);
 
-/* For a delivery that first failed at `failed_at`. */
-enum evidence pacing_evidence(const struct pacing *pacing, wall_time failed_at, wall_time now);
-
 struct passage {
     unsigned open;      /* the tiers that flow freely */
     unsigned probed;    /* those from which one delivery may go now, as a probe */

@@ -14,9 +14,9 @@ struct judge *judge_new(const struct rule *rule, struct source *source, struct l
 void judge_free(struct judge *judge);
 DEFINE_OWNED(judge)
 
-/* From now on it judges only what these setbacks escalate to, and all else is VERDICT_STANDBY.
- * Borrows the array of `struct setback`. */
-void judge_only_escalations(struct judge *judge, const GArray *setbacks);
+/* From now on it judges only what these pending_escalations escalate to, and all else is
+ * VERDICT_STANDBY. Borrows the array of `struct pending_escalation`. */
+void judge_only_escalations(struct judge *judge, const GArray *pending_escalations);
 
 /* Forgets the last page. Borrows the accounts until the next call. */
 bool judge_assess(struct judge *judge, const GPtrArray *accounts, GError **error);

@@ -14,7 +14,7 @@ bool review_all(struct runtime *runtime, const struct rule *rule, struct gate *g
 bool review_some(struct runtime *runtime, const struct rule *rule, struct gate *gate,
                  const GPtrArray *ids, bool *needs_scan, GError **error);
 
-/* Queues what these setbacks escalate to, for the accounts that are still due. The brake does not
- * count them, as the alerts that they replace have passed it. */
-bool review_setbacks(struct runtime *runtime, const struct rule *rule, struct gate *gate,
-                     const GArray *setbacks, GError **error);
+/* Queues what these pending_escalations escalate to, for the accounts that are still due. The brake
+ * does not count them, as the alerts that they replace have passed it. */
+bool review_escalations(struct runtime *runtime, const struct rule *rule, struct gate *gate,
+                        const GArray *pending_escalations, GError **error);

@@ -11,7 +11,7 @@ struct observer {
     const struct account *account; /* borrowed until it is detached */
     struct recipient recipient;
     const struct channel *escalated_from; /* one that cannot reach the account, or NULL */
-    bool has_setback; /* an alert to this address has just failed, bounced or expired */
+    bool has_failure; /* an alert to this address has just ended without arriving */
 
     /* From subject_assess(): */
     bool is_assessed;
@@ -38,9 +38,7 @@ struct subject {
     GStringChunk *text;
     bool escalates;       /* so a mute matters even where there is no address */
     GHashTable *doubtful; /* accounts whose key is not trusted; NULL to trust none */
-    /* Under `rearm` a key cannot know of a recovery, so it counts only for the cooldowns in this
-     * set from recovery_sweep(). Borrowed; may be NULL. */
-    GArray *unbroken;
+    GArray *not_rearmed;  /* from recovery_sweep(). Borrowed; may be NULL */
 };
 
 /* Borrows its arguments. */

@@ -24,7 +24,7 @@ bool ledger_take_failure(struct ledger *ledger);
 enum ledger_age {
     LEDGER_ABSENT,
     LEDGER_OLDER,   /* ledger_migrate() has work to do */
-    LEDGER_CURRENT, /* this release's, or a later one that still serves it */
+    LEDGER_CURRENT, /* of this release's format, with its functions */
 };
 
 /* Writes nothing, and sets the clock. A ledger that is too new fails with ERROR_INVALID. */

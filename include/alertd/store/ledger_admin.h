@@ -12,10 +12,10 @@ struct intervention {
     bool is_in_doubt; /* it may have been sent */
 };
 
-/* Makes a delivery due now, unless it was sent or a later one holds its cooldown. */
+/* Makes a delivery due now, unless it arrived or a later one has taken its place. */
 bool ledger_retry(struct ledger *ledger, const char *delivery, const char *who,
                   struct intervention *found, GStringChunk *text, GError **error);
-/* Ends a delivery that waits. Unless it is in doubt, it uses up no cooldown. */
+/* Ends a delivery that waits. If it is in doubt, it counts as unanswered. */
 bool ledger_cancel(struct ledger *ledger, const char *delivery, const char *who,
                    struct intervention *found, GStringChunk *text, GError **error);
 

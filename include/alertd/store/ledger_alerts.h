@@ -15,8 +15,8 @@ bool ledger_standings(struct ledger *ledger, const char *origin, const char *cha
                       struct standing_query *queries, size_t count, GStringChunk *text,
                       GError **error);
 
-/* The set of accounts whose cooldown key may be out of date, through a bounce or a reset. If there
- * are `most` or more, it has only some of them and `*are_too_many` is set. */
+/* The set of accounts whose cooldown key may be out of date, through a loss, reset or rearm. If
+ * there are `most` or more, it has only some of them and `*are_too_many` is set. */
 GHashTable *ledger_doubtful_keys(struct ledger *ledger, const struct rule *rule,
                                  const struct channel *channel, unsigned most, bool *are_too_many,
                                  GError **error);
@@ -24,17 +24,16 @@ GHashTable *ledger_doubtful_keys(struct ledger *ledger, const struct rule *rule,
 /* Borrows its text. */
 struct new_alert {
     struct identifier id;
-    const char *account, *address, *level, *cuts_into;
+    const char *account, *address, *level, *overrides_level;
     const char *escalated_from; /* a channel, or NULL */
-    const char *holder;         /* the delivery that was judged, or NULL */
+    int version;                /* of the standing that was judged */
     wall_time imported_at;      /* not 0: no message, only the memory of one sent by other means */
     bool is_rearmed;            /* ... from which the account has already recovered */
     bool is_recorded;           /* the answer: false if another daemon was first */
 };
 
-/* With a `lease`, the caller holds their first claim. */
 bool ledger_record_alerts(struct ledger *ledger, const char *origin, const char *channel,
-                          struct new_alert *alerts, size_t count, millis lease, GError **error);
+                          struct new_alert *alerts, size_t count, GError **error);
 
 struct tally {
     int64_t due, queued, suppressed, skipped, held;
@@ -48,7 +47,7 @@ struct scan_turn {
 };
 
 /* Unless `forced`, the turn comes when the interval has passed since any daemon's last scan.
- * Also tells the ledger whether the rule needs setbacks noted. */
+ * Also tells the ledger whether the rule escalates. */
 bool ledger_begin_scan(struct ledger *ledger, const struct rule *rule, const char *daemon,
                        bool forced, bool escalates, struct scan_turn *turn, GError **error);
 

@@ -10,7 +10,9 @@ struct routed_delivery {
     const struct route *route;
     const struct channel *channel;
     char *account, *address;
-    bool is_recorded; /* the answer: false for a repeat, or inside the route's cooldown */
+    bool is_suppressed; /* by the route's cooldown */
+    int version;        /* of the standing that was judged, if the route has one */
+    bool is_recorded;   /* the answer: false for a repeat, or inside the route's cooldown */
 };
 
 /* An empty array of them, which frees their text. */

@@ -45,7 +45,8 @@ struct arrival_note {
     const char *state;               /* of the whole */
     const char *detail;              /* NULL keeps the last */
     bool proves_sent;
-    const char *event; /* may be NULL */
+    bool has_loss, is_dead_address; /* some address is newly lost; each such is dead */
+    const char *event;              /* may be NULL */
 
     bool is_written; /* the answer: false if the delivery has changed since it was found */
 };

@@ -17,6 +17,7 @@ bool ledger_search_events(struct ledger *ledger, const GPtrArray *words, event_c
 struct erasure {
     const char *account, *who;
     const GPtrArray *addresses, *event_keys;
+    const GPtrArray *event_bodies; /* for each, what may still be sent of it, or NULL */
 
     /* The answer: */
     bool is_busy; /* a daemon works on one of its deliveries, so nothing has changed */

@@ -7,7 +7,7 @@
 bool ledger_link_key(struct ledger *ledger, struct link_key *key, GError **error);
 
 /* An opt-out or an opt-in. Borrows its text. */
-struct choice {
+struct opt_out_request {
     const char *channel;
     const char *address; /* NULL on a channel without addresses, where the account is muted */
     const char *account; /* NULL if it is not known */
@@ -21,13 +21,13 @@ struct choice {
 };
 
 /* In order. A repeat, and one made before the last, change nothing. An operator's mute stays. */
-bool ledger_record_choices(struct ledger *ledger, struct choice *choices, size_t count,
-                           GError **error);
+bool ledger_record_opt_out_requests(struct ledger *ledger, struct opt_out_request *requests,
+                                    size_t count, GError **error);
 
 /* Whether a mute, whoever set it, is in force for this address, or without one for the account. */
 bool ledger_is_opted_out(struct ledger *ledger, struct link link, bool *is_muted, GError **error);
 
-/* Gives each choice without an account the one that was last written to at its address, if the
+/* Gives each request without an account the one that was last written to at its address, if the
  * ledger knows. The names go into `text`. */
-bool ledger_name_accounts(struct ledger *ledger, struct choice *choices, size_t count,
+bool ledger_name_accounts(struct ledger *ledger, struct opt_out_request *requests, size_t count,
                           GStringChunk *text, GError **error);

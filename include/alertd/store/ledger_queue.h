@@ -26,26 +26,33 @@ struct claim_limits {
     const char *only; /* instead of all that: this delivery, due or not */
 };
 
-/* A leased delivery. Owns its text. */
+/* A lease on one address of a delivery. Owns its text. */
 struct claim {
     struct identifier id;
-    int fence;
-    char *origin, *channel, *account, *cuts_into;
+    int place; /* from 1 in a list */
+    int64_t fence;
+    char *origin, *channel, *account, *overrides_level;
+    char *address;        /* as it was last read, or NULL */
     char *escalated_from; /* the channel that could not reach the account, or NULL */
     wall_time created_at, due_at;
     enum tier tier;
     struct track_record record;
     wall_time failed_at; /* when its first failed attempt ended, or 0 */
     unsigned lapses;
-    bool was_started;       /* by a daemon that never said how it went */
-    bool is_muted;          /* the account is, on this channel */
-    bool is_sent;           /* to some of its list, and the rest are left */
-    bool is_superseded;     /* a later alert holds its cooldown */
-    bool has_recipients;    /* ledger_load_recipients() has something for it */
-    bool has_address_mutes; /* some address, anyone's, is muted */
-    wall_time accepted_at;  /* when the carrier last had a message accepted, or 0 */
-    char *event;            /* JSON, or NULL for an alert */
+    bool was_started;      /* by a daemon that never said how it went */
+    bool is_reported;      /* the provider has since said that it has the message */
+    bool is_muted;         /* the account is, on this channel */
+    bool has_mutes;        /* something, anyone's, is muted */
+    wall_time accepted_at; /* when the carrier last had a message accepted, or 0 */
+    char *event;           /* JSON, or NULL for an alert */
     bool event_is_own;
+
+    /* The rest of its list. */
+    char *list;         /* every address that it has had; NULL unless it is a list */
+    bool is_sent;       /* to one of them */
+    bool is_superseded; /* by a later alert */
+    unsigned others_waiting, others_untried;
+    char *others_ended; /* their statuses, with commas; or NULL */
 };
 
 void claim_clear(struct claim *claim);
@@ -78,10 +85,13 @@ bool ledger_failed_before(struct ledger *ledger, const struct claim *claim, cons
 /* Borrows everything. NULL text leaves what the ledger has. */
 struct settlement {
     const struct claim *claim;
-    struct next_step step; /* STATUS_SENT and not final: other addresses are left to try */
-    instant attempted_at;  /* when the attempt ended; 0 if none was made */
-    wall_time failed_at;   /* the same, if it has to be tried again */
-    bool is_in_doubt;      /* the message may have left */
+    struct next_step step;         /* of the delivery; STATUS_SENT and not final if others wait */
+    struct next_step address_step; /* of the address that was claimed */
+    struct track_record record;    /* with this attempt */
+    const char *new_list;          /* its addresses get rows of their own in the queue */
+    instant attempted_at;          /* when the attempt ended; 0 if none was made */
+    bool is_in_doubt;              /* the message may have left */
+    bool is_dead_address;
     const char *address, *level, *reply, *reference;
     int32_t refund_day; /* gives a permit of that day back, unless 0 */
     const char *event;

@@ -9,12 +9,20 @@ struct recipient_report {
     const char *address, *status, *reply, *remote_state;
 };
 
+/* An attempt that its delivery's own fields no longer tell of. */
+struct attempt_report {
+    int64_t number;
+    wall_time at;
+    const char *address, *carrier, *status, *reply;
+};
+
 struct delivery_report {
     const char *id, *origin, *channel, *account, *event, *address, *level, *status;
     const char *carrier, *reply, *reference, *remote_state, *remote_detail;
     wall_time created_at, attempted_at, done_at, next_at, remote_at;
     int64_t attempts, unknowns, lapses;
-    GArray *recipients; /* of struct recipient_report; freed with the array of deliveries */
+    GArray *recipients;       /* of struct recipient_report; freed with the array of deliveries */
+    GArray *earlier_attempts; /* of struct attempt_report; likewise */
 
     const char *balance, *threshold; /* as they were read for it */
     int64_t segments;

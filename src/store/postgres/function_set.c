@@ -9,12 +9,8 @@ static const unsigned char source[] = {
 };
 
 /* The functions bring their own settings, so they need no session state and work behind PgBouncer.
- * A queue's size swings faster than its statistics follow, so they plan once and go by index. One
- * that waits for a frozen backend's lock gives up before its caller does.
- *
- * A plan made for an empty table must still suit a large one. So the functions leave the planner
- * no index that it could read from end to end: by id they say `holds IS NOT FALSE`, which does not
- * match the holders' partial index, and they join with ANY (ARRAY[...]) or OFFSET 0. */
+ * One that waits for a frozen backend's lock gives up before its caller does. The planner's are
+ * explained in sql/functions/10-common.sql. */
 #define SETTINGS                                                                                   \
     "\n    SET search_path FROM CURRENT SET lock_timeout = 5000 SET jit = off"                     \
     "\n    SET plan_cache_mode = force_generic_plan SET enable_seqscan = off"                      \

@@ -1,50 +1,44 @@
 #include "alertd/store/ledger_alerts.h"
 
 #include "ledger_call.h"
+#include "row.h"
 
-static const char *keep(GStringChunk *text, const char *value)
+static enum miss_kind miss_kind_named(const char *name)
 {
-    return value ? g_string_chunk_insert(text, value) : NULL;
+    if (g_strcmp0(name, "dead") == 0)
+        return MISS_DEAD;
+    return g_strcmp0(name, "unanswered") == 0 ? MISS_UNANSWERED : MISS_REFUSED;
 }
 
-/* From four columns, of which `first` is the level. */
-static struct past_alert read_alert(const PGresult *rows, int row, int first, GStringChunk *text)
+static struct miss read_miss(struct row row)
 {
-    return (struct past_alert){
-        .level = keep(text, cell_text(rows, row, first)),
-        .since = cell_number(rows, row, first + 1),
-        .is_rearmed = cell_flag(rows, row, first + 2),
-        .is_reset = cell_flag(rows, row, first + 3),
+    unsigned count = (unsigned)row_number(row, "misses");
+    if (count == 0)
+        return (struct miss){0};
+    return (struct miss){
+        .count = count,
+        .dead_count = (unsigned)row_number(row, "dead_misses"),
+        .kind = miss_kind_named(row_text(row, "miss")),
+        .level = row_text(row, "missed_level"),
+        .address = row_text(row, "missed_address"),
+        .at = row_number(row, "missed_at"),
+        .is_excused = row_flag(row, "is_excused"),
     };
 }
 
-static struct standing read_standing(const PGresult *rows, int row, GStringChunk *text)
+static struct standing read_standing(struct row row)
 {
-    enum {
-        MUTED = 1,
-        ID,
-        FAILED,
-        BOUNCED,
-        ADDRESS,
-        HOLDER,
-        DONE_AT,
-        TOLD = HOLDER + 4
+    return (struct standing){
+        .version = (int)row_number(row, "version"),
+        .pending = row_text(row, "pending"),
+        .is_muted = row_flag(row, "is_muted"),
+        .is_key_void = row_flag(row, "is_key_void"),
+        .told.level = row_text(row, "told_level"),
+        .told.since = row_number(row, "told_at"),
+        .told.is_rearmed = row_flag(row, "is_rearmed"),
+        .last_told_at = row_number(row, "last_told_at"),
+        .miss = read_miss(row),
     };
-    struct standing standing = {
-        .is_muted = cell_flag(rows, row, MUTED),
-        .delivery = keep(text, cell_text(rows, row, ID)),
-    };
-    if (!cell_text(rows, row, DONE_AT)) {
-        standing.is_waiting = standing.delivery != NULL;
-    } else if (cell_flag(rows, row, FAILED)) {
-        standing.is_bounced = cell_flag(rows, row, BOUNCED);
-        standing.refused = read_alert(rows, row, HOLDER, text);
-        standing.refused_address = keep(text, cell_text(rows, row, ADDRESS));
-        standing.told = read_alert(rows, row, TOLD, text);
-    } else {
-        standing.told = read_alert(rows, row, HOLDER, text);
-    }
-    return standing;
 }
 
 bool ledger_standings(struct ledger *ledger, const char *origin, const char *channel,
@@ -62,8 +56,8 @@ bool ledger_standings(struct ledger *ledger, const char *origin, const char *cha
         queries[i].standing = (struct standing){0};
     }
     g_autoptr(PGresult) rows = ledger_call(ledger, "standings", params, error);
-    for (int row = 0; row < PQntuples(rows); row++)
-        queries[cell_number(rows, row, 0)].standing = read_standing(rows, row, text);
+    for (struct row row = {rows, 0, text}; row.index < PQntuples(rows); row.index++)
+        queries[row_number(row, "place")].standing = read_standing(row);
     return rows != NULL;
 }
 
@@ -87,37 +81,35 @@ GHashTable *ledger_doubtful_keys(struct ledger *ledger, const struct rule *rule,
 }
 
 bool ledger_record_alerts(struct ledger *ledger, const char *origin, const char *channel,
-                          struct new_alert *alerts, size_t count, millis lease, GError **error)
+                          struct new_alert *alerts, size_t count, GError **error)
 {
     if (count == 0)
         return true;
     OWNED(params) params = params_new();
-    params_text(params, origin);
-    params_text(params, channel);
-    params_number(params, lease);
-    struct list *ids = params_list(params);
-    struct list *accounts = params_list(params);
-    struct list *addresses = params_list(params);
-    struct list *levels = params_list(params);
-    struct list *holders = params_list(params);
-    struct list *cuts = params_list(params);
-    struct list *imports = params_list(params);
-    struct list *rearms = params_list(params);
-    struct list *escalations = params_list(params);
-    for (const struct new_alert *alert = alerts; alert < alerts + count; alert++) {
-        list_text(ids, alert->id.text);
-        list_text(accounts, alert->account);
-        list_text(addresses, alert->address);
-        list_text(levels, alert->level);
-        list_text(holders, alert->holder);
-        list_text(cuts, alert->cuts_into);
-        list_number_if(imports, alert->imported_at != 0, alert->imported_at);
-        list_flag(rearms, alert->is_rearmed);
-        list_text(escalations, alert->escalated_from);
+    struct records *records = params_records(params);
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    for (struct new_alert *alert = alerts; alert < alerts + count; alert++) {
+        g_hash_table_insert(by_id, alert->id.text, alert);
+        records_add(records);
+        field_text(records, "id", alert->id.text);
+        field_text(records, "origin", origin);
+        field_text(records, "channel", channel);
+        field_text(records, "account", alert->account);
+        field_number(records, "version", alert->version);
+        field_text(records, "address", alert->address);
+        field_text(records, "level", alert->level);
+        field_text(records, "overrides_level", alert->overrides_level);
+        field_text(records, "escalated_from", alert->escalated_from);
+        if (alert->imported_at) {
+            field_number(records, "imported_at", alert->imported_at);
+            field_flag(records, "is_rearmed", alert->is_rearmed);
+        }
     }
     g_autoptr(PGresult) rows = ledger_call(ledger, "record_alerts", params, error);
-    for (int row = 0; row < PQntuples(rows); row++)
-        alerts[cell_number(rows, row, 0)].is_recorded = true;
+    for (int row = 0; row < PQntuples(rows); row++) {
+        struct new_alert *alert = g_hash_table_lookup(by_id, cell_text(rows, row, 0));
+        alert->is_recorded = true;
+    }
     return rows != NULL;
 }
 

@@ -18,34 +18,34 @@ GArray *routed_deliveries_new(void)
     return deliveries;
 }
 
+static void add_delivery(struct records *records, const struct routed_event *event,
+                         const struct routed_delivery *delivery)
+{
+    records_add(records);
+    field_text(records, "id", delivery->id.text);
+    field_text(records, "event", event->key);
+    field_text(records, "origin", delivery->route->ledger_name);
+    field_text(records, "channel", delivery->channel->ledger_name);
+    field_text(records, "account", delivery->account);
+    field_text(records, "address", delivery->address);
+    field_number_if(records, "version", delivery->route->cooldown > 0, delivery->version);
+    field_number(records, "weight", (int64_t)strlen(event->body));
+}
+
 static struct params *params_of_events(struct routed_event *const *events, size_t count)
 {
     struct params *params = params_new();
     struct list *keys = params_list(params);
     struct list *bodies = params_list(params);
-    struct list *ids = params_list(params);
-    struct list *causes = params_list(params);
-    struct list *origins = params_list(params);
-    struct list *channels = params_list(params);
-    struct list *accounts = params_list(params);
-    struct list *addresses = params_list(params);
-    struct list *cooldowns = params_list(params);
-    struct list *weights = params_list(params);
+    struct records *deliveries = params_records(params);
     for (size_t i = 0; i < count; i++) {
-        const struct routed_event *event = events[i];
-        list_text(keys, event->key);
-        list_bytes(bodies, event->body);
-        for (guint j = 0; j < event->deliveries->len; j++) {
+        list_text(keys, events[i]->key);
+        list_bytes(bodies, events[i]->body);
+        for (guint j = 0; j < events[i]->deliveries->len; j++) {
             const struct routed_delivery *delivery =
-                &g_array_index(event->deliveries, struct routed_delivery, j);
-            list_text(ids, delivery->id.text);
-            list_text(causes, event->key);
-            list_text(origins, delivery->route->ledger_name);
-            list_text(channels, delivery->channel->ledger_name);
-            list_text(accounts, delivery->account);
-            list_text(addresses, delivery->address);
-            list_number(cooldowns, delivery->route->cooldown);
-            list_number(weights, (int64_t)strlen(event->body));
+                &g_array_index(events[i]->deliveries, struct routed_delivery, j);
+            if (!delivery->is_suppressed)
+                add_delivery(deliveries, events[i], delivery);
         }
     }
     return params;

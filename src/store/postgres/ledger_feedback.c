@@ -114,22 +114,20 @@ bool ledger_note_arrivals(struct ledger *ledger, struct arrival_note *notes, siz
     if (count == 0)
         return true;
     OWNED(params) params = params_new();
-    struct list *ids = params_list(params);
-    struct list *versions = params_list(params);
-    struct list *states = params_list(params);
-    struct list *lists = params_list(params);
-    struct list *details = params_list(params);
-    struct list *proofs = params_list(params);
-    struct list *events = params_list(params);
+    struct records *records = params_records(params);
     for (const struct arrival_note *note = notes; note < notes + count; note++) {
-        g_autofree char *list = states_by_address(note->delivery);
-        list_text(ids, note->delivery->id);
-        list_text(versions, note->delivery->version);
-        list_text(states, note->state);
-        list_text(lists, list);
-        list_bytes(details, note->detail);
-        list_flag(proofs, note->proves_sent);
-        list_bytes(events, note->event);
+        g_autofree char *states = states_by_address(note->delivery);
+        records_add(records);
+        field_number(records, "index", note - notes);
+        field_text(records, "id", note->delivery->id);
+        field_text(records, "version", note->delivery->version);
+        field_text(records, "state", note->state);
+        field_text(records, "states", states);
+        field_bytes(records, "detail", note->detail);
+        if (note->has_loss)
+            field_flag(records, "is_dead", note->is_dead_address);
+        field_flag(records, "proves_sent", note->proves_sent);
+        field_bytes(records, "event", note->event);
     }
     g_autoptr(PGresult) rows = ledger_call(ledger, "note_arrivals", params, error);
     for (int row = 0; rows && row < PQntuples(rows); row++)

@@ -43,6 +43,9 @@ bool ledger_forget(struct ledger *ledger, struct erasure *erasure, GError **erro
     params_text(params, erasure->account);
     params_texts(params, erasure->addresses);
     params_texts(params, erasure->event_keys);
+    struct list *bodies = params_list(params);
+    for (guint i = 0; i < erasure->event_bodies->len; i++)
+        list_bytes(bodies, erasure->event_bodies->pdata[i]);
     params_text(params, erasure->who);
     g_autoptr(PGresult) rows = ledger_call(ledger, "forget_account", params, error);
     if (!rows)

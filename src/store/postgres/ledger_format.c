@@ -2,68 +2,55 @@
 #include "function_set.h"
 #include "ledger_state.h"
 
-static bool admit(struct ledger *ledger, bool is_served, int64_t format, GError **error)
-{
-    ledger->is_too_new = !is_served;
-    return is_served || error_set(error, ERROR_INVALID,
-                                  "the ledger is too new: its format %d does not serve "
-                                  "alertd " ALERTD_VERSION "; upgrade alertd",
-                                  (int)format);
-}
-
 bool ledger_refuse_old(GError **error)
 {
     return error_set(error, ERROR_INVALID,
                      "the ledger is too old for alertd " ALERTD_VERSION "; run alertd migrate");
 }
 
-/* A later format says whom it still serves. Without one, a row above 1 in `migration` can only be
- * from a release that this one knows nothing about. */
-static bool read_formats(struct ledger *ledger, struct progress *progress, GError **error)
+/* A row in `migration` locks out every release of an earlier format. Format 2 has none; it is known
+ * by its table `function_set`. */
+static bool read_format(struct ledger *ledger, bool has_function_sets, struct progress *progress,
+                        GError **error)
 {
     const char *schema = ledger->settings->schema;
+    g_autofree char *has_functions = g_strdup_printf(
+        "EXISTS (SELECT FROM \"%s\".function_set WHERE hash = '%s')", schema, function_set_hash());
     g_autofree char *sql = g_strdup_printf(
-        "SELECT max(number), coalesce(max(number) FILTER (WHERE finished_at IS NOT NULL), 1),"
-        " max(serves_from), (SELECT max(version) FROM \"%s\".migration),"
-        " EXISTS (SELECT FROM \"%s\".function_set WHERE hash = '%s') FROM \"%s\".ledger_format",
-        schema, schema, function_set_hash(), schema);
+        "SELECT max(version), max(version) FILTER (WHERE applied_at IS NOT NULL), %s"
+        " FROM \"%s\".migration",
+        has_function_sets ? has_functions : "false", schema);
     g_autoptr(PGresult) row = ledger_query(ledger, sql, error);
     if (!row)
         return false;
-    progress->begun = (int)cell_number(row, 0, 0);
-    progress->finished = (int)cell_number(row, 0, 1);
-    progress->has_functions = cell_flag(row, 0, 4);
-    if (progress->begun > LEDGER_FORMAT)
-        return admit(ledger, cell_number(row, 0, 2) <= LEDGER_FORMAT, progress->begun, error);
-    return admit(ledger, cell_number(row, 0, 3) <= 1, cell_number(row, 0, 3), error);
-}
-
-static bool read_first_format(struct ledger *ledger, struct progress *progress, GError **error)
-{
-    g_autofree char *sql =
-        g_strdup_printf("SELECT max(version) FROM \"%s\".migration", ledger->settings->schema);
-    g_autoptr(PGresult) row = ledger_query(ledger, sql, error);
-    progress->begun = progress->finished = 1;
-    return row && admit(ledger, cell_number(row, 0, 0) <= 1, cell_number(row, 0, 0), error);
+    int newest = (int)cell_number(row, 0, 0);
+    int applied = (int)cell_number(row, 0, 1);
+    *progress = (struct progress){MAX(applied, has_function_sets ? 2 : 1), cell_flag(row, 0, 2)};
+    ledger->is_too_new = newest > LEDGER_FORMAT;
+    return newest <= LEDGER_FORMAT ||
+           error_set(error, ERROR_INVALID,
+                     "the ledger is too new: its format %d does not serve alertd " ALERTD_VERSION
+                     "; upgrade alertd",
+                     newest);
 }
 
 bool ledger_read_progress(struct ledger *ledger, struct progress *progress, GError **error)
 {
     g_autofree char *sql =
         g_strdup_printf("SELECT floor(date_part('epoch', clock_timestamp()) * 1000)::bigint,"
-                        " bool_or(relname = 'migration'), bool_or(relname = 'ledger_format')"
+                        " bool_or(relname = 'migration'), bool_or(relname = 'function_set')"
                         " FROM pg_class WHERE relnamespace = to_regnamespace('\"%s\"')"
-                        " AND relname IN ('migration', 'ledger_format')",
+                        " AND relname IN ('migration', 'function_set')",
                         ledger->settings->schema);
     g_autoptr(PGresult) row = ledger_query(ledger, sql, error);
     if (!row)
         return false;
     ledger_set_clock(ledger, cell_number(row, 0, 0));
     *progress = (struct progress){0};
-    if (cell_flag(row, 0, 2))
-        return read_formats(ledger, progress, error);
-    return cell_flag(row, 0, 1) ? read_first_format(ledger, progress, error)
-                                : admit(ledger, true, 0, error);
+    if (cell_flag(row, 0, 1))
+        return read_format(ledger, cell_flag(row, 0, 2), progress, error);
+    ledger->is_too_new = false;
+    return true;
 }
 
 bool ledger_inspect(struct ledger *ledger, enum ledger_age *age, GError **error)
@@ -71,7 +58,7 @@ bool ledger_inspect(struct ledger *ledger, enum ledger_age *age, GError **error)
     struct progress progress;
     if (!ledger_read_progress(ledger, &progress, error))
         return false;
-    *age = progress.has_functions ? LEDGER_CURRENT : progress.begun ? LEDGER_OLDER : LEDGER_ABSENT;
+    *age = progress.has_functions ? LEDGER_CURRENT : progress.format ? LEDGER_OLDER : LEDGER_ABSENT;
     return true;
 }
 
@@ -87,7 +74,7 @@ bool ledger_find(struct ledger *ledger, bool *is_there, GError **error)
 bool ledger_check_format(struct ledger *ledger, GError **error)
 {
     struct progress progress;
-    return read_formats(ledger, &progress, error) &&
+    return read_format(ledger, true, &progress, error) &&
            (progress.has_functions ||
             error_set(error, ERROR_INVALID, "the ledger has lost this release's functions"));
 }

@@ -10,6 +10,7 @@
 static void delivery_clear(void *delivery)
 {
     g_array_unref(((struct delivery_report *)delivery)->recipients);
+    g_array_unref(((struct delivery_report *)delivery)->earlier_attempts);
 }
 
 static GArray *deliveries_new(void)
@@ -49,6 +50,7 @@ static void add_delivery(GArray *deliveries, struct row row)
         .unknowns = row_number(row, "unknowns"),
         .lapses = row_number(row, "lapses"),
         .recipients = g_array_new(false, false, sizeof(struct recipient_report)),
+        .earlier_attempts = g_array_new(false, false, sizeof(struct attempt_report)),
         .balance = row_amount(row, "balance"),
         .threshold = row_amount(row, "threshold"),
         .segments = row_number(row, "segments"),
@@ -84,8 +86,6 @@ static void assume_recipients(struct delivery_report *delivery, GStringChunk *te
 static bool add_recipients(struct ledger *ledger, GArray *deliveries, GStringChunk *text,
                            GError **error)
 {
-    if (deliveries->len == 0)
-        return true;
     g_autoptr(PGresult) rows = ask_about(ledger, "recipient_reports", deliveries, error);
     for (struct row row = {rows, 0, text}; row.index < PQntuples(rows); row.index++) {
         struct recipient_report recipient = {
@@ -103,6 +103,32 @@ static bool add_recipients(struct ledger *ledger, GArray *deliveries, GStringChu
             assume_recipients(delivery, text);
     }
     return rows != NULL;
+}
+
+static bool add_attempts(struct ledger *ledger, GArray *deliveries, GStringChunk *text,
+                         GError **error)
+{
+    g_autoptr(PGresult) rows = ask_about(ledger, "earlier_attempts", deliveries, error);
+    for (struct row row = {rows, 0, text}; row.index < PQntuples(rows); row.index++) {
+        struct attempt_report attempt = {
+            .number = row_number(row, "number"),
+            .at = row_number(row, "at"),
+            .address = row_address(row, "address"),
+            .carrier = row_text(row, "carrier"),
+            .status = row_text(row, "status"),
+            .reply = row_text(row, "reply"),
+        };
+        g_array_append_val(delivery_at(deliveries, row_number(row, "place"))->earlier_attempts,
+                           attempt);
+    }
+    return rows != NULL;
+}
+
+static bool add_details(struct ledger *ledger, GArray *deliveries, GStringChunk *text,
+                        GError **error)
+{
+    return deliveries->len == 0 || (add_recipients(ledger, deliveries, text, error) &&
+                                    add_attempts(ledger, deliveries, text, error));
 }
 
 static PGresult *read_stretch(struct ledger *ledger, const struct history_filter *filter,
@@ -139,7 +165,7 @@ GArray *ledger_history(struct ledger *ledger, const struct history_filter *filte
             else
                 before = row_text(row, "id");
     }
-    return add_recipients(ledger, deliveries, text, error) ? g_steal_pointer(&deliveries) : NULL;
+    return add_details(ledger, deliveries, text, error) ? g_steal_pointer(&deliveries) : NULL;
 }
 
 GArray *ledger_latest(struct ledger *ledger, const char *account, GStringChunk *text,
@@ -153,7 +179,7 @@ GArray *ledger_latest(struct ledger *ledger, const char *account, GStringChunk *
     g_autoptr(GArray) deliveries = deliveries_new();
     for (struct row row = {rows, 0, text}; row.index < PQntuples(rows); row.index++)
         add_delivery(deliveries, row);
-    return add_recipients(ledger, deliveries, text, error) ? g_steal_pointer(&deliveries) : NULL;
+    return add_details(ledger, deliveries, text, error) ? g_steal_pointer(&deliveries) : NULL;
 }
 
 bool ledger_add_texts(struct ledger *ledger, GArray *deliveries, unsigned *count,

@@ -15,8 +15,8 @@ bool ledger_link_key(struct ledger *ledger, struct link_key *key, GError **error
     return true;
 }
 
-bool ledger_record_choices(struct ledger *ledger, struct choice *choices, size_t count,
-                           GError **error)
+bool ledger_record_opt_out_requests(struct ledger *ledger, struct opt_out_request *requests,
+                                    size_t count, GError **error)
 {
     if (count == 0)
         return true;
@@ -29,19 +29,19 @@ bool ledger_record_choices(struct ledger *ledger, struct choice *choices, size_t
     struct list *tags = params_list(params);
     struct list *times = params_list(params);
     struct list *events = params_list(params);
-    for (const struct choice *choice = choices; choice < choices + count; choice++) {
-        list_text(channels, choice->channel);
-        list_text(addresses, choice->address);
-        list_text(accounts, choice->account);
-        list_flag(mutes, choice->mutes);
-        list_text(reasons, choice->reason);
-        list_bytes(tags, choice->tag ? choice->tag : "");
-        list_number_if(times, choice->made_at > 0, choice->made_at);
-        list_bytes(events, choice->event);
+    for (const struct opt_out_request *request = requests; request < requests + count; request++) {
+        list_text(channels, request->channel);
+        list_text(addresses, request->address);
+        list_text(accounts, request->account);
+        list_flag(mutes, request->mutes);
+        list_text(reasons, request->reason);
+        list_bytes(tags, request->tag ? request->tag : "");
+        list_number_if(times, request->made_at > 0, request->made_at);
+        list_bytes(events, request->event);
     }
-    g_autoptr(PGresult) rows = ledger_call(ledger, "record_choices", params, error);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "record_opt_out_requests", params, error);
     for (int row = 0; rows && row < PQntuples(rows); row++)
-        choices[cell_number(rows, row, 0)].has_changed = true;
+        requests[cell_number(rows, row, 0)].has_changed = true;
     return rows != NULL;
 }
 
@@ -51,19 +51,19 @@ bool ledger_is_opted_out(struct ledger *ledger, struct link link, bool *is_muted
     params_text(params, link.channel);
     params_text(params, link.address);
     params_text(params, link.account);
-    g_autoptr(PGresult) rows = ledger_call(ledger, "is_opted_out", params, error);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "is_muted", params, error);
     *is_muted = rows && cell_flag(rows, 0, 0);
     return rows != NULL;
 }
 
-bool ledger_name_accounts(struct ledger *ledger, struct choice *choices, size_t count,
+bool ledger_name_accounts(struct ledger *ledger, struct opt_out_request *requests, size_t count,
                           GStringChunk *text, GError **error)
 {
     OWNED(params) params = params_new();
     struct list *addresses = params_list(params);
     bool is_needed = false;
     for (size_t i = 0; i < count; i++) {
-        const char *address = choices[i].account ? NULL : choices[i].address;
+        const char *address = requests[i].account ? NULL : requests[i].address;
         list_text(addresses, address);
         is_needed |= address != NULL;
     }
@@ -71,7 +71,7 @@ bool ledger_name_accounts(struct ledger *ledger, struct choice *choices, size_t 
         return true;
     g_autoptr(PGresult) rows = ledger_call(ledger, "last_accounts_at", params, error);
     for (int row = 0; rows && row < PQntuples(rows); row++)
-        choices[cell_number(rows, row, 0)].account =
+        requests[cell_number(rows, row, 0)].account =
             g_string_chunk_insert(text, cell_text(rows, row, 1));
     return rows != NULL;
 }

@@ -1,13 +1,17 @@
 #include "alertd/store/ledger_queue.h"
 
 #include "ledger_call.h"
+#include "row.h"
 
 void claim_clear(struct claim *claim)
 {
     g_free(claim->origin);
     g_free(claim->channel);
     g_free(claim->account);
-    g_free(claim->cuts_into);
+    g_free(claim->overrides_level);
+    g_free(claim->address);
+    g_free(claim->list);
+    g_free(claim->others_ended);
     g_free(claim->escalated_from);
     g_free(claim->event);
 }
@@ -30,62 +34,43 @@ static struct params *params_of_scope(const struct claim_scope *scope)
     return params;
 }
 
-static struct claim read_claim(const PGresult *rows, int row)
+static struct claim read_claim(struct row row)
 {
-    enum {
-        ID,
-        FENCE,
-        ORIGIN,
-        CHANNEL,
-        ACCOUNT,
-        CUTS_INTO,
-        ESCALATED_FROM,
-        CREATED_AT,
-        DUE_AT,
-        TIER,
-        ATTEMPTS,
-        UNKNOWNS,
-        REFUSALS,
-        LAPSES,
-        RETRYING,
-        FAILED_AT,
-        STARTED,
-        MUTED,
-        IS_SENT,
-        IS_SUPERSEDED,
-        HAS_RECIPIENTS,
-        HAS_ADDRESS_MUTES,
-        ACCEPTED_AT,
-        BODY,
-        IS_OWN
-    };
     struct claim claim = {
-        .fence = (int)cell_number(rows, row, FENCE),
-        .origin = g_strdup(cell_text(rows, row, ORIGIN)),
-        .channel = g_strdup(cell_text(rows, row, CHANNEL)),
-        .account = g_strdup(cell_text(rows, row, ACCOUNT)),
-        .cuts_into = g_strdup(cell_text(rows, row, CUTS_INTO)),
-        .escalated_from = g_strdup(cell_text(rows, row, ESCALATED_FROM)),
-        .created_at = cell_number(rows, row, CREATED_AT),
-        .due_at = cell_number(rows, row, DUE_AT),
-        .tier = (enum tier)cell_number(rows, row, TIER),
-        .record.attempts = (unsigned)cell_number(rows, row, ATTEMPTS),
-        .record.unknowns = (unsigned)cell_number(rows, row, UNKNOWNS),
-        .record.refusals = (unsigned)cell_number(rows, row, REFUSALS),
-        .record.retrying = cell_number(rows, row, RETRYING),
-        .failed_at = cell_number(rows, row, FAILED_AT),
-        .lapses = (unsigned)cell_number(rows, row, LAPSES),
-        .was_started = cell_flag(rows, row, STARTED),
-        .is_muted = cell_flag(rows, row, MUTED),
-        .is_sent = cell_flag(rows, row, IS_SENT),
-        .is_superseded = cell_flag(rows, row, IS_SUPERSEDED),
-        .has_recipients = cell_flag(rows, row, HAS_RECIPIENTS),
-        .has_address_mutes = cell_flag(rows, row, HAS_ADDRESS_MUTES),
-        .accepted_at = cell_number(rows, row, ACCEPTED_AT),
-        .event = cell_bytes(rows, row, BODY),
-        .event_is_own = cell_flag(rows, row, IS_OWN),
+        .place = (int)row_number(row, "place"),
+        .fence = row_number(row, "fence"),
+        .origin = row_copy(row, "origin"),
+        .channel = row_copy(row, "channel"),
+        .account = row_copy(row, "account"),
+        .overrides_level = row_copy(row, "overrides_level"),
+        .address = row_copy(row, "address"),
+        .escalated_from = row_copy(row, "escalated_from"),
+        .created_at = row_number(row, "created_at"),
+        .due_at = row_number(row, "due_at"),
+        .tier = (enum tier)row_number(row, "tier"),
+        .record.attempts = (unsigned)row_number(row, "attempts"),
+        .record.unknowns = (unsigned)row_number(row, "unknowns"),
+        .record.refusals = (unsigned)row_number(row, "refusals"),
+        .record.retrying = row_number(row, "retrying_ms"),
+        .record.has_missed = row_flag(row, "has_missed"),
+        .failed_at = row_number(row, "failed_at"),
+        .lapses = (unsigned)row_number(row, "lapses"),
+        .was_started = row_flag(row, "started"),
+        .is_reported = row_flag(row, "is_reported"),
+        .is_muted = row_flag(row, "is_muted"),
+        .has_mutes = row_flag(row, "has_mutes"),
+        .accepted_at = row_number(row, "accepted_at"),
+        .event = row_copy(row, "body"),
+        .event_is_own = row_flag(row, "is_own"),
+        .list = row_copy(row, "list"),
+        .is_sent = row_flag(row, "is_sent") || row_flag(row, "is_reported"),
+        .is_superseded = row_flag(row, "is_superseded"),
+        .others_waiting = (unsigned)row_number(row, "others_waiting"),
+        .others_untried = (unsigned)row_number(row, "others_untried"),
+        .others_ended = row_copy(row, "others_ended"),
     };
-    g_strlcpy(claim.id.text, cell_text(rows, row, ID), sizeof claim.id.text);
+    g_autofree char *id = row_copy(row, "id");
+    g_strlcpy(claim.id.text, id, sizeof claim.id.text);
     return claim;
 }
 
@@ -105,8 +90,8 @@ GArray *ledger_claim(struct ledger *ledger, const struct claim_scope *scope,
     if (!rows)
         return NULL;
     GArray *claims = g_array_new(false, false, sizeof(struct claim));
-    for (int row = 0; row < PQntuples(rows); row++) {
-        struct claim claim = read_claim(rows, row);
+    for (struct row row = {.rows = rows}; row.index < PQntuples(rows); row.index++) {
+        struct claim claim = read_claim(row);
         g_array_append_val(claims, claim);
     }
     return claims;

@@ -1,39 +1,31 @@
 #include "alertd/store/ledger_recoveries.h"
 
 #include "ledger_call.h"
+#include "row.h"
 
-bool ledger_walk_holders(struct ledger *ledger, const struct rule *rule, bool only_recent,
-                         holder_visitor *visit, void *context, GError **error)
+GPtrArray *ledger_unrecovered(struct ledger *ledger, const struct rule *rule, const char *after,
+                              bool only_recent, GError **error)
 {
-    g_autoptr(GString) account = g_string_new("");
-    g_autoptr(GString) channel = g_string_new("");
-    for (;;) {
-        OWNED(params) params = params_new();
-        params_text(params, rule->ledger_name);
-        params_text(params, account->str);
-        params_text(params, channel->str);
-        params_flag(params, rule->policy.rearm.amount != NULL);
-        params_flag(params, only_recent);
-        /* It may pass over millions that have recovered. */
-        g_autoptr(PGresult) rows = ledger_call_slow(ledger, "unrecovered", params, error);
-        int count = PQntuples(rows);
-        if (count == 0)
-            return rows != NULL;
-        for (int row = 0; row < count; row++)
-            if (!visit(context, cell_text(rows, row, 0), cell_text(rows, row, 1), error))
-                return false;
-        g_string_assign(account, cell_text(rows, count - 1, 0));
-        g_string_assign(channel, cell_text(rows, count - 1, 1));
-    }
+    OWNED(params) params = params_new();
+    params_text(params, rule->ledger_name);
+    params_text(params, after);
+    params_flag(params, rule->policy.rearm.amount != NULL);
+    params_flag(params, only_recent);
+    /* It may pass over millions that have recovered. */
+    g_autoptr(PGresult) rows = ledger_call_slow(ledger, "unrecovered", params, error);
+    GPtrArray *accounts = rows ? g_ptr_array_new_with_free_func(g_free) : NULL;
+    for (int row = 0; row < PQntuples(rows); row++)
+        g_ptr_array_add(accounts, g_strdup(cell_text(rows, row, 0)));
+    return accounts;
 }
 
-static void holder_clear(void *element)
+static void recoverable_clear(void *element)
 {
-    struct holder *holder = element;
-    g_free(holder->delivery);
-    g_free(holder->account);
-    g_free(holder->balance);
-    g_free(holder->event);
+    struct recoverable *cooldown = element;
+    g_free(cooldown->account);
+    g_free(cooldown->channel);
+    g_free(cooldown->balance);
+    g_free(cooldown->event);
 }
 
 GArray *ledger_recoverable(struct ledger *ledger, const struct rule *rule,
@@ -46,34 +38,38 @@ GArray *ledger_recoverable(struct ledger *ledger, const struct rule *rule,
     g_autoptr(PGresult) rows = ledger_call(ledger, "recoverable", params, error);
     if (!rows)
         return NULL;
-    GArray *holders = g_array_new(false, false, sizeof(struct holder));
-    g_array_set_clear_func(holders, holder_clear);
-    for (int row = 0; row < PQntuples(rows); row++) {
-        struct holder holder = {
-            .delivery = g_strdup(cell_text(rows, row, 0)),
-            .account = g_strdup(cell_text(rows, row, 1)),
-            .was_recovered = cell_flag(rows, row, 2),
-            .balance = g_strdup(cell_text(rows, row, 3)),
+    GArray *cooldowns = g_array_new(false, false, sizeof(struct recoverable));
+    g_array_set_clear_func(cooldowns, recoverable_clear);
+    for (struct row row = {.rows = rows}; row.index < PQntuples(rows); row.index++) {
+        struct recoverable cooldown = {
+            .account = row_copy(row, "account"),
+            .channel = row_copy(row, "channel"),
+            .version = (int)row_number(row, "version"),
+            .balance = row_copy(row, "balance"),
+            .was_recovered = row_flag(row, "recovered"),
         };
-        g_array_append_val(holders, holder);
+        g_array_append_val(cooldowns, cooldown);
     }
-    return holders;
+    return cooldowns;
 }
 
-bool ledger_recover(struct ledger *ledger, const GArray *holders, GError **error)
+bool ledger_recover(struct ledger *ledger, const struct rule *rule, const GArray *cooldowns,
+                    GError **error)
 {
     OWNED(params) params = params_new();
-    struct list *ids = params_list(params);
-    struct list *rearms = params_list(params);
-    struct list *events = params_list(params);
+    struct records *records = params_records(params);
     bool has_news = false;
-    for (guint i = 0; i < holders->len; i++) {
-        const struct holder *holder = &g_array_index(holders, struct holder, i);
-        if (!holder->is_healthy || (holder->was_recovered && !holder->rearms))
+    for (guint i = 0; i < cooldowns->len; i++) {
+        const struct recoverable *it = &g_array_index(cooldowns, struct recoverable, i);
+        if (!it->is_healthy || (it->was_recovered && !it->rearms))
             continue;
-        list_text(ids, holder->delivery);
-        list_flag(rearms, holder->rearms);
-        list_bytes(events, holder->event);
+        records_add(records);
+        field_text(records, "origin", rule->ledger_name);
+        field_text(records, "account", it->account);
+        field_text(records, "channel", it->channel);
+        field_number(records, "version", it->version);
+        field_flag(records, "rearms", it->rearms);
+        field_bytes(records, "event", it->event);
         has_news = true;
     }
     return !has_news || ledger_do(ledger, "recover", params, error);

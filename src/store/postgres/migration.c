@@ -1,11 +1,9 @@
-/* Runs a migration's plan beside working daemons. */
+/* Runs a migration's plan, for as long as that takes. */
 #include "alertd/base/log.h"
 #include "alertd/base/outage.h"
 #include "ledger_state.h"
 #include "migration_watch.h"
 
-/* Up to this size a table's indexes are built in a fraction of a second. */
-#define SMALL_TABLE_BYTES (8 << 20)
 #define NO_DEADLINE (365 * DAY)
 /* Lets the daemons that queued behind a lock request catch up before the next. */
 #define PAUSE SECOND
@@ -38,56 +36,14 @@ bool ledger_check_rights(struct ledger *ledger, GError **error)
                      schema);
 }
 
-/* Whether to build indexes without locking their tables. That takes longer, and waits for every
- * older transaction in the database. So it is no use on a small ledger, nor to a daemon that finds
- * no other to send in the meantime. */
-static bool choose_manner(struct ledger *ledger, bool is_daemon, bool *is_concurrent,
-                          GError **error)
-{
-    const char *schema = ledger->settings->schema;
-    g_autofree char *sql = g_strdup_printf(
-        "SELECT greatest(pg_relation_size('\"%s\".delivery'), pg_relation_size('\"%s\".event')),"
-        " EXISTS (SELECT FROM \"%s\".live_daemon)",
-        schema, schema, schema);
-    g_autoptr(PGresult) row = ledger_query(ledger, sql, error);
-    *is_concurrent =
-        row && cell_number(row, 0, 0) > SMALL_TABLE_BYTES && (!is_daemon || cell_flag(row, 0, 1));
-    return row != NULL;
-}
-
-static GPtrArray *make_plan(struct ledger *ledger, struct progress progress, bool is_daemon,
-                            GError **error)
-{
-    bool is_concurrent = false;
-    if (progress.begun > 0 && progress.begun < LEDGER_FORMAT &&
-        !choose_manner(ledger, is_daemon, &is_concurrent, error))
-        return NULL;
-    return migration_plan(ledger->settings->schema, progress, is_concurrent);
-}
-
 char *ledger_migration_script(struct ledger *ledger, GError **error)
 {
     struct progress progress;
     if (!ledger_read_progress(ledger, &progress, error))
         return NULL;
-    g_autoptr(GPtrArray) plan = make_plan(ledger, progress, false, error);
-    if (!plan)
-        return NULL;
+    g_autoptr(GPtrArray) plan = migration_plan(ledger->settings->schema, progress);
     g_ptr_array_add(plan, NULL);
     return g_strjoinv("\n", (char **)plan->pdata);
-}
-
-/* An index build runs outside any transaction, so only the session's settings can free it from the
- * role's timeouts. Behind a pooler, which gives out process ids of its own, those would leak to
- * other clients. */
-static bool lift_timeouts(PGconn *link, struct deadline deadline, GError **error)
-{
-    g_autofree char *sql =
-        g_strdup_printf("SELECT set_config(name, '0', false)"
-                        " FROM unnest('{statement_timeout,lock_timeout}'::text[]) name"
-                        " WHERE pg_backend_pid() = %d",
-                        PQbackendPID(link));
-    return query_do(link, sql, deadline, error);
 }
 
 static bool run_plan(struct ledger *ledger, const GPtrArray *plan, struct deadline deadline,
@@ -95,7 +51,7 @@ static bool run_plan(struct ledger *ledger, const GPtrArray *plan, struct deadli
 {
     struct deadline soon = deadline_after(LEDGER_TIMEOUT, ledger->stop);
     struct loan loan = {ledger->server, .use = USE_LEDGER};
-    bool is_well = loan_begin(&loan, soon, error) && lift_timeouts(loan.link, soon, error);
+    bool is_well = loan_begin(&loan, soon, error);
     for (guint i = 0; is_well && i < plan->len; i++)
         is_well = query_do(loan.link, plan->pdata[i], deadline, error);
     loan_close(&loan);
@@ -110,42 +66,32 @@ static bool met_contention(const GError *failure)
 static bool give_up(struct progress progress, const GError *failure, GError **error)
 {
     return error_set(error, (enum error_code)failure->code, "cannot %s the ledger: %s%s",
-                     progress.begun ? "upgrade" : "create", failure->message,
+                     progress.format ? "upgrade" : "create", failure->message,
                      query_failed_with(failure, NOT_ALLOWED)
                          ? "; give alertd's role a schema of its own, or " ADVICE
                          : "");
 }
 
-static bool persevere(struct ledger *ledger, struct progress progress, bool is_daemon,
-                      GError **error)
+static bool persevere(struct ledger *ledger, struct progress progress, GError **error)
 {
     struct deadline deadline =
         deadline_after(ledger->is_on_trial ? LEDGER_TIMEOUT : NO_DEADLINE, ledger->stop);
-    while (!progress.has_functions) {
-        g_autoptr(GPtrArray) plan = make_plan(ledger, progress, is_daemon, error);
+    g_autoptr(GPtrArray) plan = migration_plan(ledger->settings->schema, progress);
+    for (;;) {
         g_autoptr(GError) failure = NULL;
-        if (!plan || run_plan(ledger, plan, deadline, &failure))
-            return plan != NULL;
-        if (met_contention(failure))
-            deadline_sleep(deadline_after(PAUSE, ledger->stop));
-        else if (failure->code != ERROR_INVALID)
+        if (run_plan(ledger, plan, deadline, &failure))
+            return true;
+        if (!met_contention(failure))
             return give_up(progress, failure, error);
-
-        /* 0.1.0 creates a ledger without taking the lock, so a step may fail because it has. */
-        struct progress before = progress;
-        if (!ledger_read_progress(ledger, &progress, error))
-            return false;
-        if (!met_contention(failure) && (before.begun > 0 || progress.begun == 0))
-            return give_up(before, failure, error);
+        deadline_sleep(deadline_after(PAUSE, ledger->stop));
     }
-    return true;
 }
 
-static bool migrate(struct ledger *ledger, struct progress progress, bool is_daemon,
-                    wait_listener *on_wait, GError **error)
+static bool migrate(struct ledger *ledger, struct progress progress, wait_listener *on_wait,
+                    GError **error)
 {
     struct migration_watch *watch = migration_watch_start(ledger, on_wait);
-    bool is_done = persevere(ledger, progress, is_daemon, error);
+    bool is_done = persevere(ledger, progress, error);
     migration_watch_join(watch);
     return is_done;
 }
@@ -154,7 +100,7 @@ bool ledger_migrate_ahead(struct ledger *ledger, wait_listener *on_wait, GError 
 {
     struct progress progress;
     return ledger_read_progress(ledger, &progress, error) &&
-           migrate(ledger, progress, false, on_wait, error);
+           migrate(ledger, progress, on_wait, error);
 }
 
 static void report_wait(const char *reason, bool is_new G_GNUC_UNUSED)
@@ -172,15 +118,14 @@ bool ledger_migrate(struct ledger *ledger, GError **error)
         return true;
     }
     if (ledger->is_on_trial)
-        return progress.begun > 0 ? ledger_refuse_old(error)
-                                  : persevere(ledger, progress, true, error);
+        return progress.format > 0 ? ledger_refuse_old(error) : persevere(ledger, progress, error);
 
     instant began = clock_now();
-    if (!migrate(ledger, progress, true, report_wait, error))
+    if (!migrate(ledger, progress, report_wait, error))
         return false;
     outage_end("migration", NULL);
-    if (progress.begun > 0)
-        LOG(LEVEL_INFO, "migrated", NUMBER("from", progress.finished), NUMBER("to", LEDGER_FORMAT),
+    if (progress.format > 0)
+        LOG(LEVEL_INFO, "migrated", NUMBER("from", progress.format), NUMBER("to", LEDGER_FORMAT),
             NUMBER("took_ms", clock_now() - began));
     return true;
 }

@@ -11,32 +11,42 @@ static const unsigned char migration_1[] = {
 static const unsigned char migration_2[] = {
 #include "migration_002.inc"
 };
-static const unsigned char *const migrations[LEDGER_FORMAT] = {migration_1, migration_2};
-
+static const unsigned char migration_3[] = {
+#include "migration_003.inc"
+};
 static const unsigned char step_begin[] = {
 #include "step_begin.inc"
 };
-static const unsigned char step_create[] = {
-#include "step_create.inc"
+static const unsigned char step_lock_out[] = {
+#include "step_lock_out.inc"
 };
-static const unsigned char step_alter[] = {
-#include "step_alter.inc"
+static const unsigned char step_await_claims[] = {
+#include "step_await_claims.inc"
 };
-static const unsigned char step_index[] = {
-#include "step_index.inc"
-};
-static const unsigned char step_finish[] = {
-#include "step_finish.inc"
+static const unsigned char step_format[] = {
+#include "step_format.inc"
 };
 static const unsigned char step_functions[] = {
 #include "step_functions.inc"
 };
 
-#define CONCURRENT_INDEX "^(CREATE (?:UNIQUE )?INDEX) CONCURRENTLY (\\w+)\\s+ON (\\w+)([^;]*;)"
+/* Unlike to_regclass(), this sees what was committed while the transaction waited for its turn. */
+#define LACKS_TABLE(name)                                                                          \
+    "NOT EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema()"                        \
+    " AND tablename = '" name "')"
+
+static const struct {
+    const unsigned char *sql;
+    const char *is_missing;
+} formats[LEDGER_FORMAT] = {
+    {migration_1, LACKS_TABLE("migration")},
+    {migration_2, LACKS_TABLE("function_set")},
+    {migration_3,
+     "NOT EXISTS (SELECT FROM migration WHERE version = 3 AND applied_at IS NOT NULL)"},
+};
 
 struct plan {
     const char *schema;
-    bool is_concurrent;
     GPtrArray *scripts;
     GString *transaction; /* the steps since the last commit */
 };
@@ -62,57 +72,34 @@ static void commit(struct plan *plan)
     g_string_truncate(plan->transaction, 0);
 }
 
-/* Adds the build of the index that CONCURRENT_INDEX has matched, and its name to `names`. */
-static void add_index(struct plan *plan, const char *number, const GMatchInfo *match,
-                      GString *names)
-{
-    g_auto(GStrv) parts = g_match_info_fetch_all(match);
-    const char *create = parts[1], *name = parts[2], *table = parts[3], *rest = parts[4];
-    g_string_append_printf(names, "%s%s", names->len ? "," : "", name);
-    add_step(plan, step_index, ":number", number, ":index", name, ":table", table, NULL);
-    commit(plan);
-    g_ptr_array_add(plan->scripts,
-                    g_strdup_printf("%s CONCURRENTLY IF NOT EXISTS %s ON \"%s\".%s%s\n", create,
-                                    name, plan->schema, table, rest));
-}
-
-static void add_format(struct plan *plan, int format, const char *sql, bool has_tables)
+static void add_format(struct plan *plan, int format)
 {
     g_autofree char *number = g_strdup_printf("%d", format);
-    g_autoptr(GRegex) index =
-        g_regex_new(CONCURRENT_INDEX, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    bool builds_apart = plan->is_concurrent || has_tables;
-    if (!has_tables) {
-        const char *instead = builds_apart ? "-- \\2 is built below." : "\\1 \\2 ON \\3\\4";
-        g_autofree char *body = g_regex_replace(index, sql, -1, 0, instead, 0, NULL);
-        add_step(plan, step_alter, ":number", number, ":body", body, NULL);
-    }
-
-    g_autoptr(GString) names = g_string_new(NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(index, sql, 0, &match); builds_apart && g_match_info_matches(match);
-         g_match_info_next(match, NULL))
-        add_index(plan, number, match, names);
-    add_step(plan, step_finish, ":number", number, ":indexes", names->str, NULL);
+    /* Format 2 built its indexes beside working daemons, which no transaction can. */
+    add_step(plan, step_format, ":number", number, ":is_missing", formats[format - 1].is_missing,
+             ":body", (const char *)formats[format - 1].sql, "INDEX CONCURRENTLY", "INDEX", NULL);
 }
 
-GPtrArray *migration_plan(const char *schema, struct progress progress, bool is_concurrent)
+GPtrArray *migration_plan(const char *schema, struct progress progress)
 {
     g_autoptr(GString) transaction = g_string_new(NULL);
-    struct plan plan = {schema, is_concurrent, g_ptr_array_new_with_free_func(g_free), transaction};
-    if (progress.begun == 0)
-        add_step(&plan, step_create, ":body", (const char *)migration_1, NULL);
-    for (int format = 2; format <= LEDGER_FORMAT; format++)
-        if (format > progress.finished)
-            add_format(&plan, format, (const char *)migrations[format - 1],
-                       format <= progress.begun);
-    /* The tables' locks go first, as the functions take a while. A new ledger appears whole. */
-    if (progress.begun > 0)
+    struct plan plan = {schema, g_ptr_array_new_with_free_func(g_free), transaction};
+
+    if (progress.format == 0)
+        add_format(&plan, 1);
+    if (progress.format < LEDGER_FORMAT)
+        add_step(&plan, step_lock_out, ":number", G_STRINGIFY(LEDGER_FORMAT), NULL);
+    /* Older daemons must see that they are locked out. A new ledger appears whole. */
+    if (progress.format > 0 && progress.format < LEDGER_FORMAT) {
         commit(&plan);
+        add_step(&plan, step_await_claims, ":number", G_STRINGIFY(LEDGER_FORMAT), NULL);
+    }
+    for (int format = MAX(progress.format + 1, 2); format <= LEDGER_FORMAT; format++)
+        add_format(&plan, format);
     if (!progress.has_functions) {
         g_autofree char *functions = function_set_sql();
-        add_step(&plan, step_functions, ":number", G_STRINGIFY(LEDGER_FORMAT), ":release",
-                 ALERTD_VERSION, ":hash", function_set_hash(), ":body", functions, NULL);
+        add_step(&plan, step_functions, ":release", ALERTD_VERSION, ":hash", function_set_hash(),
+                 ":body", functions, NULL);
     }
     commit(&plan);
     return plan.scripts;

@@ -6,16 +6,14 @@
 #include <stdbool.h>
 
 /* The format that this release reads and writes. */
-#define LEDGER_FORMAT 2
+#define LEDGER_FORMAT 3
 
 /* How far a ledger has come. */
 struct progress {
-    int begun;          /* the last format whose tables it has; 0 if there is no ledger */
-    int finished;       /* the last whose indexes it has too */
+    int format;         /* the last whose tables it has; 0 if there is no ledger */
     bool has_functions; /* those of this release */
 };
 
-/* Strings for the caller to free: each is one transaction, or one statement that cannot run in a
- * transaction. Each does nothing if its work is done, so the plan may be cut short, run again, or
- * run twice at once. Unless `is_concurrent`, indexes are built along with their tables. */
-GPtrArray *migration_plan(const char *schema, struct progress progress, bool is_concurrent);
+/* Transactions, as strings for the caller to free. Each does nothing if its work is done, so the
+ * plan may be cut short, run again, or run twice at once. */
+GPtrArray *migration_plan(const char *schema, struct progress progress);

@@ -12,20 +12,18 @@ struct migration_watch {
     pthread_t thread;
 };
 
-/* First the transaction that an index build waits for, then the build itself, then whoever else
- * holds a lock on the ledger. The daemons' own locks come and go. */
+/* The daemons' own locks come and go, so they are no reason. */
 #define REASON                                                                                     \
-    "WITH build AS (SELECT * FROM pg_stat_progress_create_index"                                   \
-    "               WHERE datname = current_database()),"                                          \
-    " holder AS (SELECT pid FROM pg_locks JOIN pg_class c ON c.oid = relation"                     \
-    "            WHERE granted AND relnamespace = to_regnamespace('\"%s\"')"                       \
-    "            AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))" \
-    " SELECT 1, 'waits for the transaction of process ' || pid, application_name"                  \
-    " FROM pg_stat_activity WHERE pid IN (SELECT current_locker_pid FROM build)"                   \
-    " UNION ALL SELECT 2, 'is building the index ' || index_relid::regclass, ''"                   \
-    " FROM build JOIN holder USING (pid) WHERE index_relid <> 0"                                   \
-    " UNION ALL SELECT 3, 'waits for a lock held by process ' || pid, application_name"            \
-    " FROM pg_stat_activity JOIN holder USING (pid) WHERE application_name <> 'alertd'"            \
+    "SELECT 1, 'waits for a lock held by process ' || pid, application_name"                       \
+    " FROM pg_locks JOIN pg_class c ON c.oid = relation JOIN pg_stat_activity USING (pid)"         \
+    " WHERE granted AND relnamespace = to_regnamespace('\"%s\"') AND datid = database"             \
+    " AND datname = current_database() AND application_name <> 'alertd'"                           \
+    " UNION ALL SELECT 2, 'waits for what older daemons are sending', '' FROM pg_stat_activity"    \
+    " WHERE datname = current_database() AND application_name = 'alertd'"                          \
+    " AND wait_event = 'PgSleep'"                                                                  \
+    " UNION ALL SELECT 3, 'is building an index of ' || relid::regclass, ''"                       \
+    " FROM pg_stat_progress_create_index JOIN pg_stat_activity a USING (pid)"                      \
+    " WHERE a.datname = current_database() AND application_name = 'alertd'"                        \
     " ORDER BY 1, 2 LIMIT 1"
 
 static char *find_reason(struct ledger *ledger)

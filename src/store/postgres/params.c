@@ -128,3 +128,67 @@ void list_flag(struct list *list, bool flag)
 {
     g_string_append(reopen(list), flag ? "t}" : "f}");
 }
+
+struct records {
+    GString json; /* always whole: [], [{}], [{"a":1},{}] */
+};
+
+struct records *params_records(struct params *params)
+{
+    return (struct records *)add(params, "[]");
+}
+
+void records_add(struct records *records)
+{
+    GString *json = g_string_truncate(&records->json, records->json.len - 1);
+    g_string_append(json, json->len > 1 ? ",{}]" : "{}]");
+}
+
+/* The caller appends the value, and closes the record and the array. */
+static GString *open_field(struct records *records, const char *name)
+{
+    GString *json = g_string_truncate(&records->json, records->json.len - 2);
+    g_string_append(json, json->str[json->len - 1] == '{' ? "\"" : ",\"");
+    return g_string_append(g_string_append(json, name), "\":");
+}
+
+void field_text(struct records *records, const char *name, const char *text)
+{
+    if (!text)
+        return;
+    GString *json = g_string_append_c(open_field(records, name), '"');
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\' || (unsigned char)*text < ' ')
+            g_string_append_printf(json, "\\u%04x", (unsigned)*text);
+        else
+            g_string_append_c(json, *text);
+    }
+    g_string_append(json, "\"}]");
+}
+
+void field_bytes(struct records *records, const char *name, const char *text)
+{
+    if (!text)
+        return;
+    GString *json = g_string_append(open_field(records, name), "\"\\\\x");
+    append_hex(json, text);
+    g_string_append(json, "\"}]");
+}
+
+void field_number(struct records *records, const char *name, int64_t number)
+{
+    char digits[24];
+    g_snprintf(digits, sizeof digits, "%" PRId64 "}]", number);
+    g_string_append(open_field(records, name), digits);
+}
+
+void field_number_if(struct records *records, const char *name, bool is_known, int64_t number)
+{
+    if (is_known)
+        field_number(records, name, number);
+}
+
+void field_flag(struct records *records, const char *name, bool flag)
+{
+    g_string_append(open_field(records, name), flag ? "true}]" : "false}]");
+}

@@ -31,3 +31,15 @@ void list_bytes(struct list *list, const char *text);
 void list_number(struct list *list, int64_t number);
 void list_number_if(struct list *list, bool is_known, int64_t number);
 void list_flag(struct list *list, bool flag);
+
+/* A parameter that is an array of records, for jsonb_populate_recordset(). It grows likewise. */
+struct records;
+struct records *params_records(struct params *params);
+
+/* Begins the next record. The rest add a field to it, and leave it NULL for NULL text. */
+void records_add(struct records *records);
+void field_text(struct records *records, const char *name, const char *text);
+void field_bytes(struct records *records, const char *name, const char *text);
+void field_number(struct records *records, const char *name, int64_t number);
+void field_number_if(struct records *records, const char *name, bool is_known, int64_t number);
+void field_flag(struct records *records, const char *name, bool flag);

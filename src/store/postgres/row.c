@@ -10,14 +10,19 @@ static bool is_there(struct row row)
     return row.index < PQntuples(row.rows);
 }
 
-const char *row_text(struct row row, const char *column)
+char *row_copy(struct row row, const char *column)
 {
     int at = PQfnumber(row.rows, column);
-    if (!is_there(row) || !cell_text(row.rows, row.index, at))
+    if (!is_there(row))
         return NULL;
-    g_autofree char *bytes =
-        PQftype(row.rows, at) == BYTEA_OID ? cell_bytes(row.rows, row.index, at) : NULL;
-    return g_string_chunk_insert(row.text, bytes ? bytes : cell_text(row.rows, row.index, at));
+    return PQftype(row.rows, at) == BYTEA_OID ? cell_bytes(row.rows, row.index, at)
+                                              : g_strdup(cell_text(row.rows, row.index, at));
+}
+
+const char *row_text(struct row row, const char *column)
+{
+    g_autofree char *copy = row_copy(row, column);
+    return copy ? g_string_chunk_insert(row.text, copy) : NULL;
 }
 
 const char *row_address(struct row row, const char *column)

@@ -1,4 +1,4 @@
-/* One row of an answer, read by its columns' names: for reports, where clarity beats speed. */
+/* One row of an answer, read by its columns' names. */
 #pragma once
 
 #include "query.h"
@@ -12,7 +12,10 @@ struct row {
 
 /* Text or a bytea, copied into the row's `text`; NULL for SQL's NULL. */
 const char *row_text(struct row row, const char *column);
-/* The same, as address_shown() and amount_tidy() give them. */
+/* The same, for the caller to free. */
+char *row_copy(struct row row, const char *column);
+
+/* As row_text(), but as address_shown() and amount_tidy() give them. */
 const char *row_address(struct row row, const char *column);
 const char *row_amount(struct row row, const char *column);
 /* SQL's NULL gives 0 and false. */

@@ -42,7 +42,9 @@ static void show_channel(struct page *page, const struct channel_finding *findin
     html(page->out, "</div><p>%s", term.meaning);
     if (judgement->until && judgement->until < FOREVER)
         html(page->out, " %s",
-             say(page, "The cooldown ends at {1}.", page_time(page, judgement->until)));
+             judgement->verdict == VERDICT_REFUSED || judgement->verdict == VERDICT_UNANSWERED
+                 ? say(page, "It is tried again after {1}.", page_time(page, judgement->until))
+                 : say(page, "The cooldown ends at {1}.", page_time(page, judgement->until)));
     if (finding->escalated_from)
         html(page->out, " %s",
              say(page, "It stands in for {1}, which cannot reach the customer.",

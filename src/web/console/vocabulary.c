@@ -37,6 +37,8 @@ static const struct entry verdicts[] = {
     {"refused",
      {BAD, PHRASE("Address refused"),
       PHRASE("The last alert could not be delivered. A corrected address is alerted at once.")}},
+    {"unanswered",
+     {BAD, PHRASE("No answer"), PHRASE("The provider never said whether it took the last alert.")}},
     {"alerted_elsewhere",
      {PLAIN, PHRASE("Alerted elsewhere"), PHRASE("Another system has sent an alert recently.")}},
     {"foreign_key",

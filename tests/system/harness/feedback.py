@@ -40,7 +40,8 @@ def remote_states(site: Site) -> list[str | None]:
 
 
 def muted(site: Site) -> list[str]:
-    return [address for address, in site.sql("SELECT address FROM alertd.address_mute ORDER BY 1")]
+    return [address for address, in site.sql("SELECT address FROM alertd.mute"
+                                             " WHERE is_of_address ORDER BY 1")]
 
 
 def report_mail(delivery: str, address: str, action: str = "failed") -> bytes:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from .package import TOP, output
 
-COMMITS = {"0.1.0": "522e56ac941ba796cba965b4bd153b5a14253c33"}
+COMMITS = {"0.1.0": "522e56ac941ba796cba965b4bd153b5a14253c33",
+           "0.2.0": "fac3d92ec289211c37903e14d24479f0857af025"}
 
 
 def release(version: str, optimized: bool = False) -> Path:

@@ -102,6 +102,20 @@ class Site:
         return f"alertd.{name}_" + str(self.value(
             "SELECT hash FROM alertd.function_set ORDER BY installed_at DESC LIMIT 1"))
 
+    def age_cooldowns(self, by: str, account: object = None) -> None:
+        """As if the alerts that were told or missed had ended so much earlier."""
+        self.sql("""
+            UPDATE alertd.cooldown
+            SET told_at = told_at - %(by)s::interval, missed_at = missed_at - %(by)s::interval,
+                told = ARRAY(SELECT jsonb_populate_record(
+                    t, jsonb_build_object('at', t.at - %(by)s::interval)) FROM unnest(told) t)
+            WHERE account = coalesce(%(account)s::text, account)""", {"by": by, "account": account})
+
+    def requeue(self, condition: str = "true", due: str = "now()") -> None:
+        """Puts these deliveries back in the queue, even if they were sent."""
+        self.sql(f"SELECT {self.function('revive')}(id, {due}) FROM alertd.delivery"
+                 f" WHERE {condition}")
+
     def configure(self, overrides: config.Overrides) -> None:
         """Merges `overrides` into the config, for good, and rewrites the file."""
         self.config = config.merge(self.config, overrides)
