@@ -97,6 +97,9 @@ static void print_pace(const struct explanation *explanation, const struct rule_
     struct time_text horizon = clock_format_length(finding->rule->warn_before);
     if (outlook.verdict == PACE_UNKNOWN)
         say("  Its pace is not known yet, so the threshold alone decides.");
+    else if (outlook.is_reset_first)
+        say("  At %s a day it lasts until its reset, so the threshold alone decides.",
+            text_or(finding->per_day, "0"));
     else if (outlook.time_left >= FOREVER)
         say("  It spends nothing, so the threshold alone decides.");
     else if (outlook.time_left == 0)

@@ -9,6 +9,7 @@ struct columns *columns_new(int count)
 {
     struct columns *columns = g_malloc0(sizeof *columns + (size_t)count * sizeof *columns->at);
     columns->references = 1;
+    columns->period = -1;
     columns->count = count;
     return columns;
 }

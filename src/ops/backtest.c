@@ -33,6 +33,8 @@ struct merge {
     GString *id; /* of the current account */
     bool is_known, has_run_out;
     double balance;
+    wall_time resets_at;
+    bool knows_resets; /* some row of the history has one */
     struct run runs[2];
 };
 
@@ -131,6 +133,7 @@ static bool begin_account(struct merge *merge, const struct past_balance *row, G
     backtest->accounts++;
     merge->has_run_out = false;
     merge->balance = row->amount;
+    merge->resets_at = row->resets_at;
     for (size_t i = 0; i < backtest->score_count; i++) {
         const struct backtest_score *score = &backtest->scores[i];
         const char *threshold =
@@ -142,12 +145,12 @@ static bool begin_account(struct merge *merge, const struct past_balance *row, G
     return true;
 }
 
-static void step(struct run *run, const struct past_balance *row, bool is_top_up)
+static void step(struct run *run, const struct past_balance *row, bool is_top_up, bool is_reset)
 {
     bool alerts = replay_scan(&run->replay, row);
     run->scorer.score->alerts += alerts;
     run->next.at = row->at;
-    if (is_top_up || !run->next.was_warned) {
+    if (is_top_up || (is_reset && !run->replay.is_due) || !run->next.was_warned) {
         run->next.was_warned = alerts;
         run->next.warned_at = row->at;
     }
@@ -159,8 +162,14 @@ static bool replay_row(struct merge *merge, const struct past_balance *row, GErr
     bool is_first = backtest->rows++ == 0;
     backtest->first_at = is_first ? row->at : MIN(backtest->first_at, row->at);
     backtest->last_at = is_first ? row->at : MAX(backtest->last_at, row->at);
+    /* A reset is nothing that the customer did, so a warning stands unless it ends the trouble. */
+    bool is_reset =
+        merge->resets_at && merge->resets_at <= row->at && row->resets_at > merge->resets_at;
+    bool is_top_up = row->amount > merge->balance && (!is_reset || merge->balance <= 0);
     for (size_t i = 0; i < backtest->score_count; i++)
-        step(&merge->runs[i], row, row->amount > merge->balance);
+        step(&merge->runs[i], row, is_top_up, is_reset);
+    merge->resets_at = row->resets_at;
+    merge->knows_resets |= row->resets_at != 0;
     bool runs_out = merge->balance > 0 && row->amount <= 0;
     merge->balance = row->amount;
     if (!runs_out)
@@ -215,6 +224,9 @@ static bool replay_all(const struct ops *ops, const struct backtest_request *req
     bool is_read = balance_history_read(ops->source, &history, error);
     for (size_t i = 0; i < backtest->score_count; i++)
         scorer_end(&merge.runs[i].scorer);
+    if (columns_find(spool_columns(accounts), "resets_at") >= 0 && !merge.knows_resets)
+        add_line(backtest->warnings, "each reset is taken for a top-up; let history return "
+                                     "resets_at, as it stood at the time");
     return is_read;
 }
 

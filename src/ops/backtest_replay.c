@@ -23,9 +23,10 @@ static enum pace_verdict observe(struct replay *replay, const struct past_balanc
 {
     if (!replay->warn_before)
         return PACE_UNKNOWN;
-    pace_observe(&replay->pace, replay->warn_before, row->amount, replay->seen_at, row->at);
+    struct pace_terms terms = {replay->warn_before, .resets_at = row->resets_at};
+    pace_observe(&replay->pace, terms, row->amount, replay->seen_at, row->at);
     replay->seen_at = row->at;
-    return pace_outlook(&replay->pace, replay->warn_before, row->at).verdict;
+    return pace_outlook(&replay->pace, terms, row->at).verdict;
 }
 
 bool replay_scan(struct replay *replay, const struct past_balance *row)
@@ -36,7 +37,8 @@ bool replay_scan(struct replay *replay, const struct past_balance *row)
     struct past_alert *told = &replay->standing.told;
     struct figures figures = {row->balance, replay->threshold};
     enum pace_verdict verdict = observe(replay, row);
-    if (verdict != PACE_SHORT && !meets_threshold(replay, row)) {
+    replay->is_due = verdict == PACE_SHORT || meets_threshold(replay, row);
+    if (!replay->is_due) {
         if (verdict != PACE_UNSETTLED && told->level && !told->is_rearmed)
             told->is_rearmed = policy_rearms(policy, figures);
         return false;

@@ -14,6 +14,7 @@ struct replay {
 
     struct pace pace;
     wall_time seen_at;
+    bool is_due; /* at that time */
     struct standing standing;
 };
 

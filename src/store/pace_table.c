@@ -88,9 +88,9 @@ static struct pace parse_pace(const char *text)
     unsigned char bytes[PACE_PACKED_SIZE + 3];
     int state = 0;
     unsigned saved = 0;
-    if (text && strcspn(text, " ") == PACE_TEXT_LENGTH &&
-        g_base64_decode_step(text, PACE_TEXT_LENGTH, bytes, &state, &saved) == PACE_PACKED_SIZE)
-        pace_unpack(&pace, bytes);
+    size_t length = text ? strcspn(text, " ") : 0;
+    if (length > 0 && length <= PACE_TEXT_LENGTH)
+        pace_unpack(&pace, bytes, g_base64_decode_step(text, length, bytes, &state, &saved));
     return pace;
 }
 

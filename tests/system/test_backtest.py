@@ -64,6 +64,30 @@ def test_each_run_out_has_the_first_alert_since_its_top_up(site):
     assert site.redis.client.dbsize() == 0 and not site.mail.messages
 
 
+def test_a_balance_that_is_refilled_in_time_is_not_short(site):
+    """Each has 100 a day. One spends 48 of it, and the other 120."""
+    site.sql("ALTER TABLE accounts ADD resets_at timestamptz")
+    for per_hour in (2, 5):
+        id = site.add(balance=100 - 12 * per_hour, threshold=0)
+        site.sql("INSERT INTO past SELECT %s, now() + (n - 252) * interval '1h',"
+                 " greatest(100 - n %% 24 * %s, 0) FROM generate_series(0, 252) n", [id, per_hour])
+    site.sql("UPDATE accounts SET resets_at = now() + interval '12h'")
+    site.sql("CREATE TABLE resets AS SELECT min(at) + generate_series(1, 11) * interval '24h'"
+             " - interval '1m' AS at FROM past")
+    site.configure({RULE: {"warn_before": "3d", "cooldown": "18h", "channels": "email"}})
+    assert "each reset is taken for a top-up" in site.run("backtest").stderr
+
+    site.configure({RULE: {"history": """SELECT *, (SELECT min(at) FROM resets r WHERE r.at > p.at)
+        AS resets_at FROM past p"""}})
+    run = site.run("backtest", "--json")
+    assert not run.stderr
+    assert (run.json()["alerts"], len(run.json()["run_outs"])) == (14, 10)
+
+    site.run("once")
+    assert [each.recipient for each in site.mail.messages] == ["user2@example.com"]
+    assert "lasts until its reset" in site.run("explain", 1).stdout
+
+
 def test_the_daemon_gives_the_same_alerts_for_the_same_balances(site):
     story, dice = Story(site), random.Random(1)
     story.rule({"warn_before": "1d", "cooldown": "30h30m", "rearm": 5, "level.empty": 0})

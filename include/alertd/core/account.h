@@ -29,6 +29,7 @@ struct column {
 struct columns {
     _Atomic unsigned references;
     int id, balance, threshold; /* indexes; -1 for an amount that a rule does without */
+    int period;                 /* resets_at, where the rule reads it; else -1 */
     char *zone;                 /* the database's, for times that name none; or NULL */
     int count;
     struct column at[];
@@ -61,6 +62,7 @@ enum flaw {
 struct account {
     struct columns *columns;
     wall_time last_alerted_at; /* 0 for never */
+    wall_time period;          /* the time in that column; 0 for none */
     struct outlook outlook;    /* PACE_UNKNOWN without warn_before */
     uint32_t size;             /* of the block: a multiple of its alignment */
     uint32_t reason;           /* for FLAW_BREAKS_QUERY, the offset of its phrase */

@@ -8,6 +8,7 @@
 struct past_balance {
     const char *id; /* spelt as the rule's query spells it */
     wall_time at;
+    wall_time resets_at; /* as it stood then; 0 if `history` does not say */
     const char *balance;
     double amount; /* the same, as a finite number */
     /* Why the row cannot be used, as a phrase; or NULL. The others are then only for showing: the

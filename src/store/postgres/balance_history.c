@@ -11,6 +11,9 @@
 
 #define CONNECT_TIMEOUT (10 * SECOND)
 #define PLAIN_NUMBER "'^ *[-+]?[0-9]+([.][0-9]+)? *$'"
+#define MILLIS(time)                                                                               \
+    "CASE WHEN isfinite(" time ") THEN"                                                            \
+    " round(date_part('epoch', " time "::timestamptz) * 1000)::bigint END"
 
 enum type_oid {
     OID_BIGINT = 20,
@@ -29,6 +32,7 @@ enum {
     ID,
     AT,
     BALANCE,
+    RESETS_AT, /* which may be missing */
     NEEDED,
     UNREADABLE_ID = NEEDED
 };
@@ -46,26 +50,33 @@ int balance_history_compare_ids(const struct columns *columns, const char *left,
     return strcmp(left, right);
 }
 
+static bool is_time(Oid type)
+{
+    return type == OID_TIMESTAMPTZ || type == OID_TIMESTAMP || type == OID_DATE;
+}
+
 static bool find_columns(const PGresult *description, int indexes[NEEDED], GError **error)
 {
-    static const char *const names[NEEDED] = {"id", "at", "balance"};
+    static const char *const names[NEEDED] = {"id", "at", "balance", "resets_at"};
     for (int i = 0; i < NEEDED; i++) {
         int count = 0;
+        indexes[i] = -1;
         for (int j = 0; j < PQnfields(description); j++) {
             if (g_ascii_strcasecmp(PQfname(description, j), names[i]) == 0) {
                 indexes[i] = j;
                 count++;
             }
         }
-        if (count != 1)
+        if (count > 1 || (count == 0 && i != RESETS_AT))
             return error_set(error, ERROR_INVALID,
                              "it has %s column %s; it must select id, at and balance",
                              count ? "more than one" : "no", names[i]);
+        if (count && (i == AT || i == RESETS_AT) && !is_time(PQftype(description, indexes[i])))
+            return error_set(
+                error, ERROR_INVALID,
+                "its column %s is no timestamp or date; cast it, or use to_timestamp()", names[i]);
     }
-    Oid type = PQftype(description, indexes[AT]);
-    return type == OID_TIMESTAMPTZ || type == OID_TIMESTAMP || type == OID_DATE ||
-           error_set(error, ERROR_INVALID,
-                     "its column at is no timestamp or date; cast it, or use to_timestamp()");
+    return true;
 }
 
 /* As text, 10 would sort before 9. */
@@ -100,15 +111,18 @@ static char *select_sorted(const struct history_request *request, const char *qu
     /* The cast lets an index on the history's id serve. */
     g_autofree char *is_id =
         g_strdup_printf("(%s) = $1::%s", key, statement_id_type(request->columns));
+    g_autofree char *reset = indexes[RESETS_AT] < 0 ? g_strdup("NULL::date")
+                                                    : g_strdup_printf("c%d", indexes[RESETS_AT]);
     return g_strdup_printf(
-        "SELECT %s, CASE WHEN isfinite(at) THEN"
-        " round(date_part('epoch', at::timestamptz) * 1000)::bigint END, balance,"
-        " CASE WHEN (%s) IS NULL THEN id::text END"
-        " FROM (SELECT c%d AS id, c%d AS at, c%d%s AS balance FROM (%s\n) h(%s)) past"
-        " WHERE %s ORDER BY 1, 2, %s",
+        "SELECT %s, " MILLIS("at") ", balance, " MILLIS(
+            "resets_at") ","
+                         " CASE WHEN (%s) IS NULL THEN id::text END"
+                         " FROM (SELECT c%d AS id, c%d AS at, c%d%s AS balance, %s AS resets_at"
+                         " FROM (%s\n) h(%s)) past"
+                         " WHERE %s ORDER BY 1, 2, %s",
         key, key, indexes[ID], indexes[AT], indexes[BALANCE],
-        statement_is_money(description, indexes[BALANCE]) ? "::numeric" : "", query, names->str,
-        request->only_id ? is_id : "true",
+        statement_is_money(description, indexes[BALANCE]) ? "::numeric" : "", reset, query,
+        names->str, request->only_id ? is_id : "true",
         order_of_balance(PQftype(description, indexes[BALANCE])));
 }
 
@@ -138,6 +152,7 @@ static bool pass_on(void *context, const PGresult *cells, GError **error)
     struct past_balance row = {
         .id = cell_text(cells, 0, PQgetisnull(cells, 0, ID) ? UNREADABLE_ID : ID),
         .at = cell_number(cells, 0, AT),
+        .resets_at = cell_number(cells, 0, RESETS_AT),
     };
     if (!PQgetisnull(cells, 0, BALANCE)) {
         g_string_assign(stream->balance, PQgetvalue(cells, 0, BALANCE));

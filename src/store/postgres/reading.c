@@ -180,7 +180,8 @@ static bool set_query(struct reading *reading, char *text, GError **error)
     query->text = text;
     query->description = describe(reading, error);
     if (query->description)
-        query->columns = statement_columns(query->description, reading->terms.needs_amounts, error);
+        query->columns = statement_columns(query->description, reading->reader->rule,
+                                           reading->terms.needs_amounts, error);
     if (query->columns)
         query->columns->zone = g_strdup(PQparameterStatus(reading->loan.link, "TimeZone"));
     return query->columns != NULL;
@@ -239,10 +240,12 @@ static bool add_values(void *context, const char *const *values, GError **error)
     struct columns *columns = spool_columns(filling->spool);
     const char *is_due = values[columns->count];
     const char *alerted_at = values[columns->count + 1];
+    const char *period = values[columns->count + 2];
     g_byte_array_set_size(filling->block, 0);
     struct account *account =
         account_append(filling->block, columns, values, is_due && *is_due == 't');
     account->last_alerted_at = alerted_at ? g_ascii_strtoll(alerted_at, NULL, 10) : 0;
+    account->period = period ? g_ascii_strtoll(period, NULL, 10) : 0;
     account->may_have_twin = filling->may_miss_twins;
     return spool_add(filling->spool, account, error);
 }
@@ -275,7 +278,7 @@ static bool add_row(void *context, const PGresult *row, GError **error)
 static bool fill(struct reading *reading, const char *sql, const struct params *params,
                  struct filling *filling, GError **error)
 {
-    int count = reading->query.columns->count + 2;
+    int count = reading->query.columns->count + STATEMENT_EXTRAS;
     /* COPY is much the faster, but takes no parameters. */
     if (params->values->len == 0) {
         g_autofree char *copy = g_strdup_printf("COPY (%s) TO STDOUT", sql);

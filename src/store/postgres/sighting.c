@@ -20,12 +20,17 @@ static double balance_of(const struct account *account)
     return isfinite(balance) ? balance : NAN;
 }
 
+static struct pace_terms terms_of(const struct sighting *sighting, const struct account *account)
+{
+    return (struct pace_terms){sighting->rule->warn_before, .resets_at = account->period};
+}
+
 bool sighting_apply(const struct sighting *sighting, const struct account *account,
                     wall_time unmoved_at, struct pace *pace)
 {
     double balance = balance_of(account);
     return !isnan(balance) &&
-           pace_observe(pace, sighting->rule->warn_before, balance, unmoved_at, time_of(sighting));
+           pace_observe(pace, terms_of(sighting, account), balance, unmoved_at, time_of(sighting));
 }
 
 /* How long ago the balance moved can no longer be told, so its usual gap stands in for that. */
@@ -75,7 +80,7 @@ bool sighting_is_short(const struct sighting *sighting, const struct account *ac
                        const struct pace *pace)
 {
     return !account->is_due &&
-           pace_outlook(pace, sighting->rule->warn_before, time_of(sighting)).verdict ==
+           pace_outlook(pace, terms_of(sighting, account), time_of(sighting)).verdict ==
                PACE_SHORT &&
            !isnan(balance_of(account)) && figures_are_numbers(account_figures(account));
 }
@@ -86,7 +91,7 @@ bool sighting_add(const struct sighting *sighting, const struct account *account
     OWNED(account) copy = account_copy(account);
     if (!isnan(balance_of(account)))
         account_set_outlook(copy,
-                            pace_outlook(pace, sighting->rule->warn_before, time_of(sighting)));
+                            pace_outlook(pace, terms_of(sighting, account), time_of(sighting)));
     return spool_add(to, copy, error);
 }
 

@@ -38,8 +38,9 @@ static bool replay(void *context, const struct past_balance *row, GError **error
             .account = g_string_chunk_insert(seeding->ids, row->id), .has_changed = true};
         seeding->seen_at = 0;
     }
-    pace_observe(&seeding->entries[seeding->count - 1].pace, seeding->horizon, row->amount,
-                 seeding->seen_at, row->at);
+    struct pace_terms terms = {seeding->horizon, .resets_at = row->resets_at};
+    pace_observe(&seeding->entries[seeding->count - 1].pace, terms, row->amount, seeding->seen_at,
+                 row->at);
     seeding->seen_at = row->at;
     return true;
 }

@@ -114,6 +114,8 @@ char *statement_narrow(const struct described_query *query)
     GString *sql = g_string_new(NULL);
     g_string_printf(sql, "SELECT c%d AS id, c%d AS balance, c%d AS threshold", columns->id,
                     columns->balance, columns->threshold);
+    if (columns->period >= 0)
+        append_form(sql, ", # AS resets_at", columns->period);
     append_from(sql, query);
     return g_string_free(sql, false);
 }
@@ -155,6 +157,15 @@ static void append_filter(GString *sql, const struct described_query *query,
     g_string_append(sql, is_by_id ? " END" : "");
 }
 
+static void append_millis(GString *sql, int index)
+{
+    append_form(sql,
+                index < 0 ? ", NULL"
+                          : ", CASE WHEN isfinite(#) THEN"
+                            " floor(date_part('epoch', #::timestamptz) * 1000)::bigint END",
+                index);
+}
+
 char *statement_select(const struct described_query *query, const struct selection *selection,
                        struct params *params)
 {
@@ -168,12 +179,8 @@ char *statement_select(const struct described_query *query, const struct selecti
         g_string_append_printf(sql, " AS v%d, ", i);
     }
     append_is_due(sql, query);
-    int alerted = columns_find(columns, "last_alerted_at");
-    append_form(sql,
-                alerted < 0 ? ", NULL"
-                            : ", CASE WHEN isfinite(#) THEN"
-                              " floor(date_part('epoch', #::timestamptz) * 1000)::bigint END",
-                alerted);
+    append_millis(sql, columns_find(columns, "last_alerted_at"));
+    append_millis(sql, columns->period);
 
     append_rows(sql, query, selection, params);
     if (selection->only_due || selection->column)

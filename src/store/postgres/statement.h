@@ -10,7 +10,8 @@ char *statement_describe(const char *query);
 
 /* Reads the answer to statement_describe(). Fails if the columns cannot serve a rule. One that
  * only finds accounts needs no balance or threshold. */
-struct columns *statement_columns(const PGresult *description, bool needs_amounts, GError **error);
+struct columns *statement_columns(const PGresult *description, const struct rule *rule,
+                                  bool needs_amounts, GError **error);
 bool statement_is_money(const PGresult *description, int column);
 /* The name of an SQL type that holds any id of these columns. */
 const char *statement_id_type(const struct columns *columns);
@@ -24,7 +25,7 @@ struct described_query {
     struct columns *columns;
 };
 
-/* A query for its id, balance and threshold alone. */
+/* A query for its id and figures alone. */
 char *statement_narrow(const struct described_query *query);
 
 /* A join of the query to itself by id, which the planner drops if it can prove the ids unique. */
@@ -42,8 +43,9 @@ struct selection {
 
 /* Both add their parameters to `params`. */
 
-/* Each row is the query's columns, then whether it is due, then last_alerted_at in milliseconds.
- * They are sorted by id, unless the query is unordered. */
+/* Each row is the query's columns, then whether it is due, then last_alerted_at and the
+ * period in milliseconds. They are sorted by id, unless the query is unordered. */
+#define STATEMENT_EXTRAS 3
 char *statement_select(const struct described_query *query, const struct selection *selection,
                        struct params *params);
 /* One row: the middle id between `after` and `before`, and how many there are. It asks for no other

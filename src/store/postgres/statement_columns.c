@@ -74,8 +74,26 @@ static bool find_amount(const struct columns *columns, const char *name, int *in
     return true;
 }
 
-static bool check_columns(struct columns *columns, const PGresult *description, bool needs_amounts,
-                          GError **error)
+/* `*index` is -1 if there is no such column. */
+static bool find_time(const struct columns *columns, const PGresult *description, const char *name,
+                      int *index, GError **error)
+{
+    *index = columns_find(columns, name);
+    Oid type = *index < 0 ? TYPE_TIMESTAMPTZ : PQftype(description, *index);
+    if (type == TYPE_TIMESTAMPTZ || type == TYPE_TIMESTAMP || type == TYPE_DATE)
+        return true;
+    if (kind_of(type) == COLUMN_INTEGER || kind_of(type) == COLUMN_DECIMAL)
+        return error_set(error, ERROR_INVALID,
+                         "the column %s is not a time; for seconds since 1970 write "
+                         "to_timestamp(%s) AS %s, and divide milliseconds by 1000.0",
+                         name, name, name);
+    return error_set(error, ERROR_INVALID,
+                     "the column %s is not a time; cast it, as in %s::timestamptz AS %s", name,
+                     name, name);
+}
+
+static bool check_columns(struct columns *columns, const PGresult *description,
+                          const struct rule *rule, bool needs_amounts, GError **error)
 {
     for (int i = 0; i < columns->count; i++) {
         const char *name = columns->at[i].name;
@@ -85,13 +103,11 @@ static bool check_columns(struct columns *columns, const PGresult *description, 
                              "with AS",
                              name);
     }
-    int alerted = columns_find(columns, "last_alerted_at");
-    Oid type = alerted < 0 ? TYPE_TIMESTAMPTZ : PQftype(description, alerted);
-    if (type != TYPE_TIMESTAMPTZ && type != TYPE_TIMESTAMP && type != TYPE_DATE)
-        return error_set(error, ERROR_INVALID,
-                         "the column last_alerted_at is not a time; cast it with ::timestamptz, or "
-                         "use to_timestamp() on seconds since 1970");
-    if (!find_required(columns, "id", &columns->id, error))
+    int alerted;
+    if (!find_time(columns, description, "last_alerted_at", &alerted, error) ||
+        (rule->warn_before &&
+         !find_time(columns, description, "resets_at", &columns->period, error)) ||
+        !find_required(columns, "id", &columns->id, error))
         return false;
     GError **amount_error = needs_amounts ? error : NULL;
     return (find_amount(columns, "balance", &columns->balance, amount_error) &&
@@ -99,7 +115,8 @@ static bool check_columns(struct columns *columns, const PGresult *description, 
            !needs_amounts;
 }
 
-struct columns *statement_columns(const PGresult *description, bool needs_amounts, GError **error)
+struct columns *statement_columns(const PGresult *description, const struct rule *rule,
+                                  bool needs_amounts, GError **error)
 {
     struct columns *columns = columns_new(PQnfields(description));
     columns->balance = columns->threshold = -1;
@@ -107,7 +124,7 @@ struct columns *statement_columns(const PGresult *description, bool needs_amount
         columns->at[i].name = g_utf8_make_valid(PQfname(description, i), -1);
         columns->at[i].kind = kind_of(PQftype(description, i));
     }
-    if (check_columns(columns, description, needs_amounts, error))
+    if (check_columns(columns, description, rule, needs_amounts, error))
         return columns;
     columns_free(columns);
     return NULL;
