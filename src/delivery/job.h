@@ -31,9 +31,8 @@ struct job {
     const char *level;
     struct letter *letter;
 
-    struct feeder *feeder; /* which claimed it, in a pool */
-    instant not_before;    /* its slot under `rate` */
-    int32_t permit_day;    /* the day whose limit it counts against, or 0 */
+    instant not_before; /* its slot under `rate` */
+    int32_t permit_day; /* the day whose limit it counts against, or 0 */
     bool is_probe;
 
     bool was_attempted; /* here, so that its outcomes say something about the carrier */

@@ -1,29 +1,25 @@
 #include "workers.h"
 
-#include "alertd/base/thread.h"
+#include "alertd/base/crew.h"
 #include "stores.h"
 
-#define MOST_WORKERS 4
-/* A worker that has had nothing to do for this long closes its connections. */
+/* A worker that has had nothing to do for this long ends, and closes its connections. */
 #define LINGER MINUTE
 
 static const struct lane_size {
     const char *thread_name;
     unsigned threads, waiting;
 } sizes[LANE_COUNT] = {
-    [LANE_PUBLIC] = {"web public", MOST_WORKERS, 1024},
-    [LANE_STATUS] = {"web status", 1, 64},
-    [LANE_QUICK] = {"web quick", 3, 256},
-    [LANE_SLOW] = {"web slow", 2, 64},
+    [LANE_PUBLIC] = {"web public", 4, 1024},  [LANE_STATUS] = {"web status", 1, 64},
+    [LANE_QUICK] = {"web quick", 3, 256},     [LANE_SLOW] = {"web slow", 2, 64},
     [LANE_GUESSES] = {"web guesses", 1, 128},
 };
 
 struct lane {
     struct workers *workers;
-    pthread_cond_t has_work;
+    struct crew *crew;
     GQueue waiting; /* of struct task */
-    pthread_t threads[MOST_WORKERS];
-    unsigned started, busy;
+    unsigned busy;
 };
 
 struct workers {
@@ -31,53 +27,6 @@ struct workers {
     struct latch *stop;
     struct lane each[LANE_COUNT];
 };
-
-struct workers *workers_new(void)
-{
-    struct workers *workers = g_new0(struct workers, 1);
-    pthread_mutex_init(&workers->lock, NULL);
-    workers->stop = latch_new();
-    for (size_t i = 0; i < LANE_COUNT; i++) {
-        workers->each[i].workers = workers;
-        condition_init(&workers->each[i].has_work);
-    }
-    return workers;
-}
-
-void workers_stop(struct workers *workers)
-{
-    pthread_mutex_lock(&workers->lock);
-    latch_set(workers->stop);
-    pthread_mutex_unlock(&workers->lock);
-    for (struct lane *lane = workers->each; lane < workers->each + LANE_COUNT; lane++) {
-        pthread_cond_broadcast(&lane->has_work);
-        for (unsigned i = 0; i < lane->started; i++)
-            pthread_join(lane->threads[i], NULL);
-    }
-}
-
-void workers_free(struct workers *workers)
-{
-    for (size_t i = 0; i < LANE_COUNT; i++)
-        pthread_cond_destroy(&workers->each[i].has_work);
-    latch_free(workers->stop);
-    pthread_mutex_destroy(&workers->lock);
-    g_free(workers);
-}
-
-/* NULL if none has come by `until`, or none will. */
-static struct task *take_task(struct lane *lane, instant until)
-{
-    struct workers *workers = lane->workers;
-    pthread_mutex_lock(&workers->lock);
-    while (lane->waiting.length == 0 && !latch_is_set(workers->stop) &&
-           condition_wait(&lane->has_work, &workers->lock, until))
-        continue;
-    struct task *task = g_queue_pop_head(&lane->waiting);
-    lane->busy += task != NULL;
-    pthread_mutex_unlock(&workers->lock);
-    return task;
-}
 
 static void run_step(struct exchange *exchange, struct stores *stores)
 {
@@ -91,26 +40,58 @@ static void run_step(struct exchange *exchange, struct stores *stores)
     exchange->ops = NULL;
 }
 
-static void *work(void *argument)
+static instant serve(void *owner, void **stores)
 {
-    struct lane *lane = argument;
-    struct workers *workers = lane->workers;
-    struct stores stores = {.stop = workers->stop};
-    for (;;) {
-        bool is_stopping = latch_is_set(workers->stop);
-        struct task *task = take_task(lane, clock_now() + LINGER);
-        if (task) {
-            run_step(task->exchange, &stores);
-            pthread_mutex_lock(&workers->lock);
-            lane->busy--;
-            pthread_mutex_unlock(&workers->lock);
-            task->hand_back(task);
-            continue;
-        }
-        stores_close(&stores);
-        if (is_stopping)
-            return NULL;
+    struct lane *lane = owner;
+    struct task *task = g_queue_pop_head(&lane->waiting);
+    if (!task)
+        return FOREVER;
+    lane->busy++;
+    pthread_mutex_unlock(&lane->workers->lock);
+    if (!*stores)
+        *stores = g_memdup2(&(struct stores){.stop = lane->workers->stop}, sizeof(struct stores));
+    run_step(task->exchange, *stores);
+    task->hand_back(task);
+    pthread_mutex_lock(&lane->workers->lock);
+    lane->busy--;
+    return CREW_AGAIN;
+}
+
+static void free_stores(void *stores)
+{
+    stores_close(stores);
+    g_free(stores);
+}
+
+struct workers *workers_new(void)
+{
+    struct workers *workers = g_new0(struct workers, 1);
+    pthread_mutex_init(&workers->lock, NULL);
+    workers->stop = latch_new();
+    for (size_t i = 0; i < LANE_COUNT; i++) {
+        workers->each[i].workers = workers;
+        struct trade trade = {sizes[i].thread_name, serve, free_stores, LINGER};
+        workers->each[i].crew = crew_new(trade, &workers->each[i], &workers->lock);
     }
+    return workers;
+}
+
+void workers_stop(struct workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    latch_set(workers->stop);
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        crew_join(workers->each[i].crew);
+    pthread_mutex_unlock(&workers->lock);
+}
+
+void workers_free(struct workers *workers)
+{
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        crew_free(workers->each[i].crew);
+    latch_free(workers->stop);
+    pthread_mutex_destroy(&workers->lock);
+    g_free(workers);
 }
 
 /* Under the lock. */
@@ -140,9 +121,7 @@ bool workers_submit(struct workers *workers, struct task *task)
                                              exchange_caller(task->exchange));
     if (is_taken) {
         g_queue_push_tail(&lane->waiting, task);
-        if (lane->started < MIN(lane->busy + lane->waiting.length, sizes[name].threads))
-            lane->threads[lane->started++] = thread_start(sizes[name].thread_name, work, lane);
-        pthread_cond_signal(&lane->has_work);
+        crew_wake(lane->crew, MIN(lane->busy + lane->waiting.length, sizes[name].threads));
     }
     pthread_mutex_unlock(&workers->lock);
     if (is_taken)

@@ -6,23 +6,6 @@
 
 #include <string.h>
 
-const struct report_format *mail_report_format(const char *name)
-{
-    static const struct {
-        const char *name;
-        const struct report_format *format;
-    } formats[] = {
-        {"ses", &ses_reports},
-        {"sendgrid", &sendgrid_reports},
-        {"mailgun", &mailgun_reports},
-        {"postmark", &postmark_reports},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (g_strcmp0(formats[i].name, name) == 0)
-            return formats[i].format;
-    return NULL;
-}
-
 bool is_complaint(const char *feedback_type)
 {
     static const struct term types[] = {
