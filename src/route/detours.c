@@ -17,7 +17,7 @@ struct detour {
 
     /* The thread's, while it runs. */
     struct routing routing;
-    struct arrival *arrivals;
+    struct inbound *inbounds;
     size_t count;
     millis took;
     struct latch *ended;
@@ -101,19 +101,19 @@ static void *run(void *argument)
 {
     struct detour *detour = argument;
     g_autoptr(GError) error = NULL;
-    if (!router_route(&detour->routing, detour->arrivals, detour->count, &error)) {
-        arrivals_clear(detour->arrivals, detour->count);
+    if (!router_route(&detour->routing, detour->inbounds, detour->count, &error)) {
+        inbounds_clear(detour->inbounds, detour->count);
         for (size_t i = 0; i < detour->count; i++)
-            detour->arrivals[i].postponement = g_strdup(error->message);
+            detour->inbounds[i].postponement = g_strdup(error->message);
     }
     detour->took = clock_now() - detour->began;
     latch_set(detour->ended);
     return NULL;
 }
 
-void detour_start(struct detour *detour, struct arrival *arrivals, size_t count, void *owner)
+void detour_start(struct detour *detour, struct inbound *inbounds, size_t count, void *owner)
 {
-    detour->arrivals = arrivals;
+    detour->inbounds = inbounds;
     detour->count = count;
     detour->owner = owner;
     detour->began = clock_now();
@@ -127,7 +127,7 @@ static void *join(struct detour *detour)
     detour->was_slow = detour->took > PATIENCE;
     g_clear_pointer(&detour->failure, g_free);
     for (size_t i = 0; !detour->failure && i < detour->count; i++)
-        detour->failure = g_strdup(detour->arrivals[i].postponement);
+        detour->failure = g_strdup(detour->inbounds[i].postponement);
     if (detour->failure) {
         detour->needed_at = clock_now();
         detour->retry_at = detour->needed_at + PAUSE_AFTER_FAILURE;

@@ -15,16 +15,16 @@ struct detours *detours_new(struct runtime *runtime, struct timers *timers, cons
 void detours_free(struct detours *detours);
 DEFINE_OWNED(detours)
 
-/* Borrowed. `rules` is an arrival's. */
+/* Borrowed. `rules` is an inbound event's. */
 struct detour *detours_get(struct detours *detours, const char *rules);
 
 /* Whether the detour can start on these events; if not, the caller leaves them for a later round.
  * Events that have waited go before those that have not. */
 bool detour_admits(struct detour *detour, bool have_waited);
 
-/* Starts routing, after detour_admits(). The detour has `arrivals` until `owner`, which is not
+/* Starts routing, after detour_admits(). The detour has `inbounds` until `owner`, which is not
  * NULL, comes back from one of the next three calls. If the ledger fails they are all postponed. */
-void detour_start(struct detour *detour, struct arrival *arrivals, size_t count, void *owner);
+void detour_start(struct detour *detour, struct inbound *inbounds, size_t count, void *owner);
 /* Waits a moment for the detour, unless it was slow the last time. NULL if it is still busy. */
 void *detour_await(struct detour *detour);
 /* The owner from any detour that has ended; NULL if there is none. */

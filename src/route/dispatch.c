@@ -16,37 +16,37 @@ struct dispatcher {
 struct share {
     struct detour *detour;
     struct event_batch *part;
-    struct arrival *arrivals;
+    struct inbound *inbounds;
     size_t indexes[]; /* of each in the whole batch */
 };
 
 static void share_free(struct share *share)
 {
-    arrivals_clear(share->arrivals, share->part->count);
-    g_free(share->arrivals);
+    inbounds_clear(share->inbounds, share->part->count);
+    g_free(share->inbounds);
     event_batch_free(share->part);
     g_free(share);
 }
 DEFINE_OWNED(share)
 
-static struct arrival *arrivals_of(const struct event_batch *batch)
+static struct inbound *inbounds_of(const struct event_batch *batch)
 {
-    struct arrival *arrivals = g_new0(struct arrival, batch->count);
+    struct inbound *inbounds = g_new0(struct inbound, batch->count);
     for (size_t i = 0; i < batch->count; i++) {
         const struct queued_event *event = &batch->events[i];
-        arrivals[i] = (struct arrival){event->text, event->length, .place = event->place};
+        inbounds[i] = (struct inbound){event->text, event->length, .place = event->place};
     }
-    return arrivals;
+    return inbounds;
 }
 
-static bool route_patiently(const struct routing *routing, struct arrival *arrivals, size_t count)
+static bool route_patiently(const struct routing *routing, struct inbound *inbounds, size_t count)
 {
     instant stalled_at = clock_now() + routing->runtime->config->stall_after;
     do {
         g_autoptr(GError) error = NULL;
-        if (router_route(routing, arrivals, count, &error))
+        if (router_route(routing, inbounds, count, &error))
             return true;
-        arrivals_clear(arrivals, count);
+        inbounds_clear(inbounds, count);
         if (clock_now() > stalled_at && error->code != ERROR_STOPPED)
             outage_report("events", NULL, error->message, "events wait");
     } while (runtime_pause(routing->runtime, PAUSE_AFTER_FAILURE));
@@ -54,16 +54,16 @@ static bool route_patiently(const struct routing *routing, struct arrival *arriv
 }
 
 static bool finish(struct dispatcher *dispatcher, struct event_batch *batch,
-                   const struct arrival *arrivals, const GPtrArray *parts, GError **error)
+                   const struct inbound *inbounds, const GPtrArray *parts, GError **error)
 {
     for (size_t i = 0; i < batch->count; i++) {
-        batch->events[i].dead_reason = g_strdup(arrivals[i].refusal);
-        batch->events[i].is_postponed |= arrivals[i].postponement != NULL;
+        batch->events[i].dead_reason = g_strdup(inbounds[i].refusal);
+        batch->events[i].is_postponed |= inbounds[i].postponement != NULL;
     }
     if (!event_queue_finish(dispatcher->queue, batch, parts, error))
         return false;
     for (size_t i = 0; i < batch->count; i++)
-        arrival_log(&arrivals[i]);
+        inbound_log(&inbounds[i]);
     return true;
 }
 
@@ -77,14 +77,14 @@ static struct share *share_new(struct detour *detour, const struct event_batch *
 
 /* Puts each event that needs a query into its detour's share, or else postpones it. */
 static GPtrArray *share_out(struct detours *detours, struct event_batch *batch,
-                            const struct arrival *arrivals, bool have_waited)
+                            const struct inbound *inbounds, bool have_waited)
 {
     GPtrArray *shares = g_ptr_array_new();
     g_autoptr(GHashTable) by_detour = g_hash_table_new(NULL, NULL); /* NULL if it admits none */
     for (size_t i = 0; i < batch->count; i++) {
-        if (!arrivals[i].rules)
+        if (!inbounds[i].rules)
             continue;
-        struct detour *detour = detours_get(detours, arrivals[i].rules);
+        struct detour *detour = detours_get(detours, inbounds[i].rules);
         struct share *share = g_hash_table_lookup(by_detour, detour);
         if (!g_hash_table_contains(by_detour, detour) && detour_admits(detour, have_waited)) {
             share = share_new(detour, batch);
@@ -101,31 +101,31 @@ static GPtrArray *share_out(struct detours *detours, struct event_batch *batch,
 }
 
 /* Moves the outcomes into the whole batch, which keeps the dead list and the log in order. */
-static void merge(struct share *share, struct arrival *arrivals)
+static void merge(struct share *share, struct inbound *inbounds)
 {
     for (size_t i = 0; i < share->part->count; i++) {
-        struct arrival deferred = arrivals[share->indexes[i]];
-        arrivals[share->indexes[i]] = share->arrivals[i];
-        arrivals[share->indexes[i]].text = deferred.text;
-        arrivals[share->indexes[i]].place = deferred.place;
-        share->arrivals[i] = deferred;
+        struct inbound deferred = inbounds[share->indexes[i]];
+        inbounds[share->indexes[i]] = share->inbounds[i];
+        inbounds[share->indexes[i]].text = deferred.text;
+        inbounds[share->indexes[i]].place = deferred.place;
+        share->inbounds[i] = deferred;
     }
     share_free(share);
 }
 
 /* Returns the parts that are still being routed. */
-static GPtrArray *run_detours(const GPtrArray *shares, struct arrival *arrivals)
+static GPtrArray *run_detours(const GPtrArray *shares, struct inbound *inbounds)
 {
     for (guint i = 0; i < shares->len; i++) {
         struct share *share = shares->pdata[i];
-        share->arrivals = arrivals_of(share->part);
-        detour_start(share->detour, share->arrivals, share->part->count, share);
+        share->inbounds = inbounds_of(share->part);
+        detour_start(share->detour, share->inbounds, share->part->count, share);
     }
     GPtrArray *parts = g_ptr_array_new();
     for (guint i = 0; i < shares->len; i++) {
         struct share *share = shares->pdata[i];
         if (detour_await(share->detour))
-            merge(share, arrivals);
+            merge(share, inbounds);
         else
             g_ptr_array_add(parts, share->part);
     }
@@ -135,14 +135,14 @@ static GPtrArray *run_detours(const GPtrArray *shares, struct arrival *arrivals)
 bool dispatcher_route(struct dispatcher *dispatcher, struct event_batch *batch, bool have_waited,
                       GError **error)
 {
-    g_autofree struct arrival *arrivals = arrivals_of(batch);
-    if (!route_patiently(&dispatcher->routing, arrivals, batch->count))
+    g_autofree struct inbound *inbounds = inbounds_of(batch);
+    if (!route_patiently(&dispatcher->routing, inbounds, batch->count))
         return error_set(error, ERROR_STOPPED, "shutting down");
-    g_autoptr(GPtrArray) shares = share_out(dispatcher->detours, batch, arrivals, have_waited);
-    g_autoptr(GPtrArray) parts = run_detours(shares, arrivals);
+    g_autoptr(GPtrArray) shares = share_out(dispatcher->detours, batch, inbounds, have_waited);
+    g_autoptr(GPtrArray) parts = run_detours(shares, inbounds);
     g_ptr_array_extend(dispatcher->detached, parts, NULL, NULL);
-    bool is_finished = finish(dispatcher, batch, arrivals, parts, error);
-    arrivals_clear(arrivals, batch->count);
+    bool is_finished = finish(dispatcher, batch, inbounds, parts, error);
+    inbounds_clear(inbounds, batch->count);
     return is_finished;
 }
 
@@ -151,7 +151,7 @@ static bool finish_share(struct dispatcher *dispatcher, struct share *ended, GEr
 {
     OWNED(share) share = ended;
     g_ptr_array_remove(dispatcher->detached, share->part);
-    return finish(dispatcher, share->part, share->arrivals, NULL, error);
+    return finish(dispatcher, share->part, share->inbounds, NULL, error);
 }
 
 bool dispatcher_tend(struct dispatcher *dispatcher, GError **error)

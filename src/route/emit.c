@@ -13,14 +13,14 @@ bool emit_now(struct runtime *runtime, const char *text, struct emitted *emitted
     g_autofree char *place = g_strconcat("emit:", runtime->id.text, NULL);
     struct routing routing = {runtime, gate, .is_synchronous = true,
                               .on_waiting = direct_note_waiting, .context = waiting};
-    struct arrival arrival = {.text = text, .length = strlen(text), .place = place};
-    bool is_done = router_route(&routing, &arrival, 1, error);
-    if (is_done && arrival.postponement)
-        is_done = error_set(error, ERROR_UNREACHABLE, "%s", arrival.postponement);
+    struct inbound inbound = {.text = text, .length = strlen(text), .place = place};
+    bool is_done = router_route(&routing, &inbound, 1, error);
+    if (is_done && inbound.postponement)
+        is_done = error_set(error, ERROR_UNREACHABLE, "%s", inbound.postponement);
     is_done = is_done && direct_deliver(runtime, gate, waiting, error);
     if (is_done)
-        *emitted = (struct emitted){g_steal_pointer(&arrival.key),
-                                    g_steal_pointer(&arrival.refusal), arrival.is_repeat};
-    arrival_clear(&arrival);
+        *emitted = (struct emitted){g_steal_pointer(&inbound.key),
+                                    g_steal_pointer(&inbound.refusal), inbound.is_repeat};
+    inbound_clear(&inbound);
     return is_done;
 }

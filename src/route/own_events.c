@@ -5,59 +5,59 @@
 #include <poll.h>
 #include <string.h>
 
-static struct arrival *arrivals_of(const GArray *events)
+static struct inbound *inbounds_of(const GArray *events)
 {
-    struct arrival *arrivals = g_new0(struct arrival, events->len);
+    struct inbound *inbounds = g_new0(struct inbound, events->len);
     for (guint i = 0; i < events->len; i++) {
         const struct own_event *event = &g_array_index(events, struct own_event, i);
-        arrivals[i] =
-            (struct arrival){event->body, strlen(event->body), event->key, .is_own = true};
+        inbounds[i] =
+            (struct inbound){event->body, strlen(event->body), event->key, .is_own = true};
     }
-    return arrivals;
+    return inbounds;
 }
 
-static void log_all(const struct arrival *arrivals, size_t count)
+static void log_all(const struct inbound *inbounds, size_t count)
 {
     /* A repeat only means that another daemon was faster. */
     for (size_t i = 0; i < count; i++)
-        if (!arrivals[i].is_repeat)
-            arrival_log(&arrivals[i]);
+        if (!inbounds[i].is_repeat)
+            inbound_log(&inbounds[i]);
 }
 
 /* The events that one detour has. */
 struct share {
     GArray *events;
-    struct arrival *arrivals;
+    struct inbound *inbounds;
 };
 
 static void share_finish(struct share *share)
 {
-    log_all(share->arrivals, share->events->len);
-    arrivals_clear(share->arrivals, share->events->len);
-    g_free(share->arrivals);
+    log_all(share->inbounds, share->events->len);
+    inbounds_clear(share->inbounds, share->events->len);
+    g_free(share->inbounds);
     g_array_unref(share->events);
     g_free(share);
 }
 
 /* Those that a detour cannot take stay unrouted in the ledger, and so come again. */
-static void offer_to_detours(struct detours *detours, const struct arrival *arrivals, size_t count)
+static void offer_to_detours(struct detours *detours, const struct inbound *inbounds, size_t count)
 {
     g_autoptr(GHashTable) offered = g_hash_table_new(g_str_hash, g_str_equal);
-    for (const struct arrival *first = arrivals; first < arrivals + count; first++) {
+    for (const struct inbound *first = inbounds; first < inbounds + count; first++) {
         if (!first->rules || !g_hash_table_add(offered, first->rules))
             continue;
         struct detour *detour = detours_get(detours, first->rules);
         if (!detour_admits(detour, true))
             continue;
         GArray *events = own_events_new();
-        for (const struct arrival *arrival = first; arrival < arrivals + count; arrival++)
-            if (g_strcmp0(arrival->rules, first->rules) == 0)
+        for (const struct inbound *inbound = first; inbound < inbounds + count; inbound++)
+            if (g_strcmp0(inbound->rules, first->rules) == 0)
                 g_array_append_vals(
-                    events, &(struct own_event){g_strdup(arrival->place), g_strdup(arrival->text)},
+                    events, &(struct own_event){g_strdup(inbound->place), g_strdup(inbound->text)},
                     1);
         struct share *share = g_new(struct share, 1);
-        *share = (struct share){events, arrivals_of(events)};
-        detour_start(detour, share->arrivals, events->len, share);
+        *share = (struct share){events, inbounds_of(events)};
+        detour_start(detour, share->inbounds, events->len, share);
         if (detour_await(detour))
             share_finish(share);
     }
@@ -72,14 +72,14 @@ static size_t route_all(const struct routing *routing, struct detours *detours)
         g_autoptr(GArray) events = ledger_own_events(routing->runtime->ledger, after->str, NULL);
         if (!events || events->len == 0)
             break;
-        g_autofree struct arrival *arrivals = arrivals_of(events);
-        is_routed = router_route(routing, arrivals, events->len, NULL);
+        g_autofree struct inbound *inbounds = inbounds_of(events);
+        is_routed = router_route(routing, inbounds, events->len, NULL);
         if (is_routed)
-            log_all(arrivals, events->len);
+            log_all(inbounds, events->len);
         for (guint i = 0; is_routed && i < events->len; i++)
-            done += arrival_is_done(&arrivals[i]);
-        offer_to_detours(detours, arrivals, events->len);
-        arrivals_clear(arrivals, events->len);
+            done += inbound_is_done(&inbounds[i]);
+        offer_to_detours(detours, inbounds, events->len);
+        inbounds_clear(inbounds, events->len);
         g_string_assign(after, g_array_index(events, struct own_event, events->len - 1).key);
     }
     return done;

@@ -6,47 +6,47 @@
 #include <string.h>
 
 static void try_route(const struct config *config, const struct route *route,
-                      struct arrival *arrival)
+                      struct inbound *inbound)
 {
-    const struct event *event = &arrival->event;
+    const struct event *event = &inbound->event;
     for (const char *const *field = route->require; *field; field++) {
         /* Empty counts as missing: an empty id would let repeats through. */
         const char *value = document_get(event->document, *field);
         if (!value || !*value)
-            arrival_refuse(arrival, "route %s requires the field %s", route->name, *field);
+            inbound_refuse(inbound, "route %s requires the field %s", route->name, *field);
     }
     if (route->condition && !comparison_holds(route->condition, event->document))
         return;
     if ((route->accounts || route->recheck) && !event->account)
-        arrival_refuse(arrival, "route %s needs an account in the field %s", route->name,
-                       arrival->is_own ? "account" : config->events.account_field);
-    g_array_append_val(arrival->routes, route);
+        inbound_refuse(inbound, "route %s needs an account in the field %s", route->name,
+                       inbound->is_own ? "account" : config->events.account_field);
+    g_array_append_val(inbound->routes, route);
 }
 
-void arrival_match(const struct runtime *runtime, struct arrival *arrival)
+void inbound_match(const struct runtime *runtime, struct inbound *inbound)
 {
     const struct config *config = runtime->config;
-    struct event *event = &arrival->event;
+    struct event *event = &inbound->event;
     g_autoptr(GError) error = NULL;
-    if (!event_parse(event, &config->events, arrival->text, arrival->length, arrival->is_own,
+    if (!event_parse(event, &config->events, inbound->text, inbound->length, inbound->is_own,
                      &error))
-        arrival_refuse(arrival, "%s", error->message);
+        inbound_refuse(inbound, "%s", error->message);
     else if (!event->type)
-        arrival_refuse(arrival, "no type in the field %s", config->events.type_field);
-    bool has_own_key = event->id && !arrival->is_own;
-    arrival->key = has_own_key ? event_key(event->id) : g_strdup(arrival->place);
-    if (arrival->refusal)
+        inbound_refuse(inbound, "no type in the field %s", config->events.type_field);
+    bool has_own_key = event->id && !inbound->is_own;
+    inbound->key = has_own_key ? event_key(event->id) : g_strdup(inbound->place);
+    if (inbound->refusal)
         return;
 
     bool is_routed = false;
     for (size_t i = 0; i < config->route_count; i++) {
         if (g_strv_contains(config->routes[i].on, event->type)) {
             is_routed = true;
-            try_route(config, &config->routes[i], arrival);
+            try_route(config, &config->routes[i], inbound);
         }
     }
     if (!is_routed)
-        arrival_refuse(arrival, "no route is on the type %.100s", event->type);
+        inbound_refuse(inbound, "no route is on the type %.100s", event->type);
 }
 
 /* What came of one rule's query. */
@@ -61,7 +61,7 @@ struct directory {
     struct finding findings[]; /* one a rule */
 };
 
-static struct directory *directory_new(struct runtime *runtime, const struct arrival *arrivals,
+static struct directory *directory_new(struct runtime *runtime, const struct inbound *inbounds,
                                        size_t count)
 {
     const struct config *config = runtime->config;
@@ -71,7 +71,7 @@ static struct directory *directory_new(struct runtime *runtime, const struct arr
     for (size_t i = 0; i < config->rule_count; i++) {
         const struct rule *rule = &config->rules[i];
         struct finding *finding = &directory->findings[i];
-        g_autoptr(GPtrArray) ids = arrivals_accounts(arrivals, count, rule, false);
+        g_autoptr(GPtrArray) ids = inbounds_accounts(inbounds, count, rule, false);
         if (ids->len == 0)
             continue;
         watchdog_expect(runtime->watchdog, rule->query_timeout);
@@ -91,26 +91,26 @@ static void directory_free(struct directory *directory)
 
 /* Borrowed from the directory. Without an account, the event is refused or postponed. */
 static const struct account *directory_find(struct directory *directory, const struct rule *rule,
-                                            struct arrival *arrival)
+                                            struct inbound *inbound)
 {
-    if (!rule || !arrival_is_live(arrival))
+    if (!rule || !inbound_is_live(inbound))
         return NULL;
-    const char *id = arrival->event.account;
+    const char *id = inbound->event.account;
     const struct finding *finding = &directory->findings[rule - directory->runtime->config->rules];
     const struct account *account = finding->roster ? roster_get(finding->roster, id) : NULL;
     if (finding->failure)
-        arrival->postponement =
+        inbound->postponement =
             g_strdup_printf("the query of rule %s: %s", rule->name, finding->failure->message);
     else if (!account)
-        arrival_refuse(arrival, "the query of rule %s returns no account %.100s", rule->name, id);
+        inbound_refuse(inbound, "the query of rule %s returns no account %.100s", rule->name, id);
     else if (account->flaw == FLAW_BREAKS_QUERY)
-        arrival_refuse(arrival, "rule %s, account %.100s: %s", rule->name, id,
+        inbound_refuse(inbound, "rule %s, account %.100s: %s", rule->name, id,
                        account_flaw(account));
-    return arrival_is_live(arrival) ? account : NULL;
+    return inbound_is_live(inbound) ? account : NULL;
 }
 
 /* A message that cannot be worded refuses its event now, while the producer can still mend it. */
-static void try_wording(const struct runtime *runtime, struct arrival *arrival,
+static void try_wording(const struct runtime *runtime, struct inbound *inbound,
                         const struct routed_delivery *delivery, const struct account *account)
 {
     struct letter_facts facts = {
@@ -120,23 +120,23 @@ static void try_wording(const struct runtime *runtime, struct arrival *arrival,
         .address = delivery->address,
         .account = account,
         .route = delivery->route,
-        .event = arrival->event.document,
-        .event_text = arrival->text,
-        .event_type = arrival->event.type,
+        .event = inbound->event.document,
+        .event_text = inbound->text,
+        .event_type = inbound->event.type,
         .is_for_customer = delivery->channel->to_column != NULL,
     };
     g_autoptr(GError) error = NULL;
     OWNED(letter) letter = letter_compose(&facts, &error);
     if (!letter)
-        arrival_refuse(arrival, "route %s: %s", delivery->route->name, error->message);
+        inbound_refuse(inbound, "route %s: %s", delivery->route->name, error->message);
 }
 
-static void plan_deliveries(const struct runtime *runtime, struct arrival *arrival,
+static void plan_deliveries(const struct runtime *runtime, struct inbound *inbound,
                             const struct route *route, const struct account *account)
 {
-    const char *id = account ? account_id(account) : arrival->event.account;
+    const char *id = account ? account_id(account) : inbound->event.account;
     if (id && strlen(id) > ACCOUNT_ID_MAX)
-        arrival_refuse(arrival, "the account is longer than %d bytes", ACCOUNT_ID_MAX);
+        inbound_refuse(inbound, "the account is longer than %d bytes", ACCOUNT_ID_MAX);
     for (size_t i = 0; i < route->notify_count; i++) {
         /* One who cannot be reached gets a delivery too: its cancellation says why. */
         struct recipient recipient = recipient_of(route->notify[i], account);
@@ -147,23 +147,23 @@ static void plan_deliveries(const struct runtime *runtime, struct arrival *arriv
             .account = g_strdup(id ? id : ""),
             .address = g_steal_pointer(&recipient.address),
         };
-        g_array_append_val(arrival->record.deliveries, delivery);
+        g_array_append_val(inbound->record.deliveries, delivery);
         if (recipient.verdict == VERDICT_SEND)
-            try_wording(runtime, arrival, &delivery, account);
+            try_wording(runtime, inbound, &delivery, account);
         recipient_clear(&recipient);
     }
 }
 
-void arrivals_plan(struct runtime *runtime, struct arrival *arrivals, size_t count)
+void inbounds_plan(struct runtime *runtime, struct inbound *inbounds, size_t count)
 {
-    struct directory *directory = directory_new(runtime, arrivals, count);
-    for (struct arrival *arrival = arrivals; arrival < arrivals + count; arrival++) {
-        for (guint i = 0; i < arrival->routes->len; i++) {
-            const struct route *route = g_array_index(arrival->routes, const struct route *, i);
-            directory_find(directory, route->recheck, arrival);
-            const struct account *account = directory_find(directory, route->accounts, arrival);
-            if (arrival_is_live(arrival))
-                plan_deliveries(runtime, arrival, route, account);
+    struct directory *directory = directory_new(runtime, inbounds, count);
+    for (struct inbound *inbound = inbounds; inbound < inbounds + count; inbound++) {
+        for (guint i = 0; i < inbound->routes->len; i++) {
+            const struct route *route = g_array_index(inbound->routes, const struct route *, i);
+            directory_find(directory, route->recheck, inbound);
+            const struct account *account = directory_find(directory, route->accounts, inbound);
+            if (inbound_is_live(inbound))
+                plan_deliveries(runtime, inbound, route, account);
         }
     }
     directory_free(directory);

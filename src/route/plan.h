@@ -2,9 +2,9 @@
 #pragma once
 
 #include "alertd/delivery/runtime.h"
-#include "arrival.h"
+#include "inbound.h"
 
 /* Parses the event, and finds its routes. */
-void arrival_match(const struct runtime *runtime, struct arrival *arrival);
+void inbound_match(const struct runtime *runtime, struct inbound *inbound);
 /* Then reads the accounts that the events name, and gives each event its deliveries. */
-void arrivals_plan(struct runtime *runtime, struct arrival *arrivals, size_t count);
+void inbounds_plan(struct runtime *runtime, struct inbound *inbounds, size_t count);

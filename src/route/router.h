@@ -3,7 +3,7 @@
 
 #include "alertd/scan/timer.h"
 #include "alertd/store/gate.h"
-#include "arrival.h"
+#include "inbound.h"
 
 struct routing {
     struct runtime *runtime;
@@ -26,5 +26,5 @@ struct routing routing_deferred(struct runtime *runtime);
 
 /* Records each event with all of its deliveries or not at all. Safe to repeat. Fails only if the
  * ledger does. */
-bool router_route(const struct routing *routing, struct arrival *arrivals, size_t count,
+bool router_route(const struct routing *routing, struct inbound *inbounds, size_t count,
                   GError **error);

@@ -4,7 +4,7 @@
 #include "alertd/message/event.h"
 #include "alertd/store/ledger_events.h"
 
-struct arrival {
+struct inbound {
     /* From the caller, and borrowed. */
     const char *text; /* ends in NUL */
     size_t length;
@@ -23,18 +23,18 @@ struct arrival {
 };
 
 /* Leaves it ready to be routed again. */
-void arrival_clear(struct arrival *arrival);
-void arrivals_clear(struct arrival *arrivals, size_t count);
+void inbound_clear(struct inbound *inbound);
+void inbounds_clear(struct inbound *inbounds, size_t count);
 
 /* Whether nothing more is to be done about it. */
-bool arrival_is_done(const struct arrival *arrival);
+bool inbound_is_done(const struct inbound *inbound);
 /* Whether it is neither refused nor put off. The router's steps skip the rest. */
-bool arrival_is_live(const struct arrival *arrival);
+bool inbound_is_live(const struct inbound *inbound);
 /* The first reason stands. */
-G_GNUC_PRINTF(2, 3) void arrival_refuse(struct arrival *arrival, const char *format, ...);
-bool arrival_needs(const struct arrival *arrival, const struct rule *rule, bool only_rechecks);
+G_GNUC_PRINTF(2, 3) void inbound_refuse(struct inbound *inbound, const char *format, ...);
+bool inbound_needs(const struct inbound *inbound, const struct rule *rule, bool only_rechecks);
 /* The distinct accounts that the events need of this rule. */
-GPtrArray *arrivals_accounts(const struct arrival *arrivals, size_t count, const struct rule *rule,
+GPtrArray *inbounds_accounts(const struct inbound *inbounds, size_t count, const struct rule *rule,
                              bool only_rechecks);
 /* Writes the log's line for an event that is done. */
-void arrival_log(const struct arrival *arrival);
+void inbound_log(const struct inbound *inbound);
