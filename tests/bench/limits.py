@@ -54,22 +54,34 @@ def scale(rig: Rig) -> Figures:
     return {"a tenth, s": tenth, "all, s": whole, "times as long": whole / tenth, "peak, MiB": mib}
 
 
-def add_history(rig: Rig, count: int = 5 * MILLION, apart: float | None = None) -> None:
+def add_history(rig: Rig, count: int = 5 * MILLION, apart: float | None = None,
+                is_format_2: bool = False) -> None:
     """Five alerts for each account: from before the cooldown, or `apart` seconds until now."""
     start, step = (count * apart, apart) if apart else (80 * 86400, 1)
     # An id starts with its time, by which alertd looks for what to prune.
     spelt = " || ".join(
         f"substr('0123456789abcdefghjkmnpqrstvwxyz', 1 + (ms >> {shift} & 31)::integer, 1)"
         for shift in range(37, 0, -5))
-    rig.database.sql(f"""
-        INSERT INTO alertd.delivery (id, origin, channel, queue, account, address, status, cools,
-                                     holds, created_at, done_at, attempts, carrier, reply)
-        SELECT {spelt} || '00000000', 'low_balance', 'out', 'out', 1 + n % 1000000,
-               '+12122000000', 'sent', true, n >= {count - MILLION}, at, at, 1, 'out', '200'
-          FROM generate_series(0, {count - 1}) n,
-               LATERAL (SELECT now() - make_interval(secs => {start} - n * {step})) t(at),
-               LATERAL (SELECT alertd.ms(at) OFFSET 0) m(ms)""")
-    rig.database.sql("VACUUM ANALYZE alertd.delivery")
+    rows = f"""
+        FROM generate_series(0, {count - 1}) n,
+             LATERAL (SELECT now() - make_interval(secs => {start} - n * {step})) t(at),
+             LATERAL (SELECT floor(extract(epoch FROM at) * 1000)::bigint OFFSET 0) m(ms)"""
+    columns = "id, origin, channel, account, address, status, created_at, done_at, attempts, " \
+              "carrier, reply"
+    values = f"""{spelt} || '00000000', 'low_balance', 'out', 1 + n % 1000000, '+12122000000',
+                 'sent', at, at, 1, 'out', '200'"""
+    if is_format_2:
+        rig.database.sql(f"INSERT INTO alertd.delivery ({columns}, queue, cools, holds)"
+                         f" SELECT {values}, 'out', true, n >= {count - MILLION} {rows}")
+    else:
+        rig.database.sql(f"""
+            INSERT INTO alertd.delivery ({columns}, has_cooldown) SELECT {values}, true {rows};
+            INSERT INTO alertd.cooldown (origin, account, channel, latest, told, told_at)
+            SELECT origin, account, channel, id,
+                   ARRAY[jsonb_populate_record(NULL::alertd.told_alert, jsonb_build_object(
+                       'delivery', id, 'at', done_at, 'level', level))], done_at
+            FROM alertd.delivery ORDER BY id DESC LIMIT {MILLION} ON CONFLICT DO NOTHING""")
+    rig.database.sql("VACUUM ANALYZE")
     rig.database.sql("CHECKPOINT")
 
 

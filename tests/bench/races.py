@@ -108,11 +108,12 @@ def http(rig: Rig) -> Figures:
 def rescan(rig: Rig, settings: Overrides | None = None) -> Figures:
     """A rescan of 1M accounts with 100,000 due, all suppressed"""
     rig.reset()
-    versions = "SELECT count(*), sum(xmin::text::bigint) FROM alertd.delivery"
+    versions = " UNION ALL ".join(f"SELECT count(*), sum(xmin::text::bigint) FROM alertd.{table}"
+                                  for table in ("delivery", "cooldown"))
     with HttpSink() as sink:
         rig.configure(query(10), http_channel(sink), settings)
         rig.deliver(sink, 100_000)
-        rig.database.sql("VACUUM alertd.delivery")
+        rig.database.sql("VACUUM")
         before = rig.database.sql(versions)
         own = rig.command("once")
     [took_ms] = re.findall(r"due=100000 queued=0 suppressed=100000 .*took_ms=(\d+)",

@@ -2,10 +2,14 @@
 
 import re
 import time
+from pathlib import Path
 
+from harness import daemon
+from harness.releases import release
 from limits import sends
+from peers import HttpSink
 from races import Figures
-from rig import Rig, query
+from rig import Rig, http_channel, query, timed
 
 # How each way sets the table up, and what it adds to the rule's query.
 INDEXES = {
@@ -17,15 +21,39 @@ INDEXES = {
 }
 
 
+def three_alerts_each(rig: Rig, program: Path | None) -> tuple[float, float]:
+    """The bytes of WAL and of room for an alert. Autovacuum's part is played by hand."""
+    accounts = 50_000
+    rig.reset()
+    with HttpSink() as sink:
+        rig.configure(query(5), http_channel(sink), {"rule low_balance": {"cooldown": "1h"}})
+        timed(program or daemon.binary(), "-c", rig.config_file, "migrate")
+        tables = rig.database.value("SELECT string_agg('alertd.' || tablename, ', ')"
+                                    " FROM pg_tables WHERE schemaname = 'alertd'")
+        start = rig.database.value("SELECT pg_current_wal_lsn()")
+        for alerts in (1, 2, 3):
+            timed(program or daemon.binary(), "-c", rig.config_file, "once")
+            assert sink.count() == alerts * accounts
+            rig.database.sql(f"VACUUM {tables}")
+            time.sleep(1)
+            rig.configure(query(5), http_channel(sink),
+                          {"rule low_balance": {"cooldown": "1s", "interval": "1s"}})
+    wal = rig.database.value("SELECT (pg_current_wal_lsn() - %s)::float", [start])
+    room = rig.database.value("SELECT sum(pg_total_relation_size(name::regclass))::float"
+                              " FROM unnest(string_to_array(%s, ', ')) name", [tables])
+    return wal / 3 / accounts, room / 3 / accounts
+
+
 def space(rig: Rig) -> Figures:
-    """The room that 100,000 sent alerts take"""
+    """What an alert writes and keeps, over three to each of 50,000 accounts, beside 0.2.0"""
+    old_wal, old_room = three_alerts_each(rig, release("0.2.0", optimized=True))
+    wal, room = three_alerts_each(rig, None)
     rig.reset()
     before = rig.redis.client.info()["used_memory"]
-    sends(rig, query(10), 100_000)
-    rig.database.sql("VACUUM alertd.delivery")
-    return {"Redis, bytes a key": (rig.redis.client.info()["used_memory"] - before) / 100_000,
-            "ledger, bytes a delivery": rig.database.value(
-                "SELECT pg_total_relation_size('alertd.delivery')") / 100_000}
+    sends(rig, query(1), 10_000)
+    return {"Redis, bytes a key": (rig.redis.client.info()["used_memory"] - before) / 10_000,
+            "WAL, bytes": wal, "WAL, times 0.2.0's": wal / old_wal,
+            "room, bytes": room, "room, times 0.2.0's": room / old_room}
 
 
 def index(rig: Rig) -> Figures:

@@ -1,7 +1,6 @@
 """What an upgrade costs the daemons that are running."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
 from typing import Callable
 
 from harness.releases import release
@@ -24,23 +23,19 @@ def longest_pause(sink: HttpSink, is_over: Callable[[], bool]) -> float:
 
 
 def migration(rig: Rig, deliveries: int = 5 * MILLION) -> Figures:
-    """`migrate` on 5M deliveries, while a 0.1.0 daemon sends about 700 a second"""
-    old = release("0.1.0", optimized=True)
+    """A daemon migrates 5M deliveries and 1M cooldowns, while one of 0.2.0 sends 700 a second"""
+    old = release("0.2.0", optimized=True)
     rig.reset()
-    with HttpSink(delay_ms=10) as sink, ThreadPoolExecutor() as threads:
-        rig.configure(query(20), http_channel(sink))
+    with HttpSink(delay_ms=10) as sink:
+        rig.configure(query(2), http_channel(sink))
         timed(old, "-c", rig.config_file, "migrate")
-        add_history(rig, deliveries)
+        add_history(rig, deliveries, is_format_2=True)
         with rig.daemons(program=old):
             sink.await_count(5000)
-            until = time.monotonic() + 5
-            before = longest_pause(sink, lambda: time.monotonic() > until)
-            sent = sink.count()
-            command = threads.submit(rig.command, "migrate")
-            during = longest_pause(sink, command.done)
-            rate = (sink.count() - sent) / command.result()
-    return {"migrate, s": command.result(), "sends/s meanwhile": rate,
-            "longest stall, s": during, "the same before, s": before}
+            with rig.daemons():
+                pause = longest_pause(sink, lambda: sink.count() >= 20_000)
+        assert sink.count() == 20_000, "the migration repeated a message"
+    return {"longest pause in sending, s": pause}
 
 
 WORKS = (migration,)
