@@ -75,3 +75,49 @@ BEGIN
     UNION ALL (SELECT NULL, ms(e.received_at), 0 FROM event e WHERE NOT e.routed
                ORDER BY e.received_at LIMIT 1);
 END $$;
+
+-- The channels on which `fewest` or more, and over half, of the messages attempted since `since_ms`
+-- were refused or reported lost. `first_id` is of over 10 minutes before that; see delivery_late.
+-- It stops counting the others once they are as many as the lost ones.
+CREATE FUNCTION losing_channels(since_ms bigint, first_id text, fewest integer)
+RETURNS TABLE (channel text, lost bigint, attempted bigint, since bigint)
+LANGUAGE plpgsql :settings AS $$
+DECLARE
+    horizon timestamptz := moment(since_ms);
+    of_carrier ALIAS FOR channel;
+BEGIN
+    FOR channel, lost, since IN
+        SELECT c.name, l.count, ms(l.min) FROM channel c, LATERAL (
+            SELECT count(*), min(attempted_at) FROM delivery
+            WHERE (status = 'failed' OR remote_state = 'failed')
+              AND carrier = c.name AND attempted_at >= horizon) l
+        WHERE l.count >= fewest ORDER BY c.name
+    LOOP
+        SELECT lost + count(*) INTO attempted FROM (
+            SELECT FROM (
+                SELECT status, remote_state FROM delivery
+                WHERE attempted_at - created_at > interval '10 min'
+                  AND carrier = of_carrier AND attempted_at >= horizon
+                UNION ALL
+                SELECT status, remote_state FROM delivery
+                WHERE id >= first_id
+                  AND (attempted_at - created_at <= interval '10 min'
+                       AND carrier = of_carrier AND attempted_at >= horizon) IS TRUE) d
+            WHERE NOT is_lost(status, remote_state) LIMIT lost) others;
+        IF 2 * lost > attempted THEN
+            RETURN NEXT;
+        END IF;
+    END LOOP;
+END $$;
+
+-- What was said of the newest of them.
+CREATE FUNCTION loss_reasons(of_carrier text, since_ms bigint, most integer)
+RETURNS TABLE (reason bytea, address text) LANGUAGE plpgsql :settings AS $$
+BEGIN
+    RETURN QUERY
+    SELECT CASE WHEN d.remote_state = 'failed' THEN d.remote_detail ELSE d.reply END, d.address
+    FROM delivery d
+    WHERE (d.status = 'failed' OR d.remote_state = 'failed')
+      AND d.carrier = of_carrier AND d.attempted_at >= moment(since_ms)
+    ORDER BY d.attempted_at DESC LIMIT most;
+END $$;

@@ -1,6 +1,7 @@
 #include "alertd/delivery/health.h"
 
 #include "alertd/core/address.h"
+#include "alertd/core/gist.h"
 #include "alertd/delivery/origin.h"
 #include "alertd/delivery/pacing.h"
 #include "alertd/store/ledger_health.h"
@@ -11,6 +12,10 @@
 #define MOST_COUNTED 50000
 /* A scan is late once it has taken this many times as long as the last. */
 #define SCAN_TOLERANCE 3
+/* Fewer lost messages in an hour than this say nothing about their channel. */
+#define FEWEST_LOSSES 10
+/* The commonest reason is sought among so many of the newest. */
+#define MOST_REASONS 1000
 
 struct survey {
     const struct config *config;
@@ -184,6 +189,51 @@ static void check_work(struct survey *survey, const struct work_report *work)
     g_array_append_val(survey->problems, problem);
 }
 
+static const char *commonest_reason(struct survey *survey, const GArray *losses)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    const char *commonest = "none was given";
+    unsigned most = 0;
+    for (guint i = 0; i < losses->len; i++) {
+        const struct loss *loss = &g_array_index(losses, struct loss, i);
+        if (!loss->reason || !*loss->reason)
+            continue;
+        g_autofree char *gist = gist_of(loss->reason, loss->address);
+        char *reason = g_string_chunk_insert_const(survey->text, gist);
+        unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, reason)) + 1;
+        g_hash_table_insert(counts, reason, GUINT_TO_POINTER(count));
+        if (count > most) {
+            most = count;
+            commonest = reason;
+        }
+    }
+    return commonest;
+}
+
+static bool check_losses(struct survey *survey, struct ledger *ledger, GError **error)
+{
+    g_autoptr(GArray) reports =
+        ledger_losing_channels(ledger, survey->now - HOUR, FEWEST_LOSSES, survey->text, error);
+    for (guint i = 0; reports && i < reports->len; i++) {
+        const struct loss_report *it = &g_array_index(reports, struct loss_report, i);
+        const struct channel *channel = config_channel_in_ledger(survey->config, it->channel);
+        if (!channel)
+            continue;
+        g_autoptr(GArray) losses = ledger_losses(ledger, it, MOST_REASONS, survey->text, error);
+        if (!losses)
+            return false;
+        struct problem problem = {PROBLEM_LOSSES,         "losses",          channel->name,
+                                  .channel = it->channel, .count = it->lost, .since = it->since};
+        problem.text =
+            phrase(survey,
+                   "%" PRId64 " of %" PRId64 " messages on %s in the last hour were "
+                   "refused or reported lost; the commonest reason: %s",
+                   it->lost, it->attempted, channel->name, commonest_reason(survey, losses));
+        g_array_append_val(survey->problems, problem);
+    }
+    return reports != NULL;
+}
+
 GArray *health_problems(const struct config *config, struct ledger *ledger, GStringChunk *text,
                         GError **error)
 {
@@ -203,6 +253,8 @@ GArray *health_problems(const struct config *config, struct ledger *ledger, GStr
         check_queue(&survey, &g_array_index(queues, struct queue_report, i));
     for (guint i = 0; i < work->len; i++)
         check_work(&survey, &g_array_index(work, struct work_report, i));
+    if (!check_losses(&survey, ledger, error))
+        g_clear_pointer(&survey.problems, g_array_unref);
     return survey.problems;
 }
 

@@ -13,11 +13,11 @@ struct monitor {
     instant check_at;
 };
 
-/* The peers under which stalls are logged. */
-static const char *const stall_peers[] = {"queue", "scan", NULL};
+/* The peers under which the ledger's problems are logged. */
+static const char *const problem_peers[] = {"queue", "scan", "losses", NULL};
 /* `status` learns of these in other ways. */
-static const char *const unpublished_peers[] = {"queue",  "scan",      "channel", "postgres",
-                                                "ledger", "migration", NULL};
+static const char *const unpublished_peers[] = {"queue",    "scan",   "losses",    "channel",
+                                                "postgres", "ledger", "migration", NULL};
 
 struct monitor *monitor_new(struct runtime *runtime)
 {
@@ -62,7 +62,7 @@ static bool is_among(const GArray *problems, const struct outage *outage)
     return false;
 }
 
-static void log_stalls(const struct runtime *runtime, GStringChunk *text)
+static void log_problems(const struct runtime *runtime, GStringChunk *text)
 {
     g_autoptr(GArray) problems = health_problems(runtime->config, runtime->ledger, text, NULL);
     if (!problems)
@@ -71,11 +71,13 @@ static void log_stalls(const struct runtime *runtime, GStringChunk *text)
         const struct problem *it = &g_array_index(problems, struct problem, i);
         if (it->kind == PROBLEM_STALL && !it->has_outage)
             outage_report(it->peer, it->name, it->text, "alerts are late");
+        else if (it->kind == PROBLEM_LOSSES)
+            outage_report(it->peer, it->name, it->text, "messages do not arrive");
     }
     g_autoptr(GArray) logged = outage_list(FOREVER, text);
     for (guint i = 0; i < logged->len; i++) {
         const struct outage *it = &g_array_index(logged, struct outage, i);
-        if (g_strv_contains(stall_peers, it->peer) && !is_among(problems, it))
+        if (g_strv_contains(problem_peers, it->peer) && !is_among(problems, it))
             outage_end(it->peer, it->name);
     }
 }
@@ -97,6 +99,6 @@ void monitor_check(struct monitor *monitor)
     publish_outages(monitor, text);
     if (clock_now() < monitor->check_at)
         return;
-    log_stalls(monitor->runtime, text);
+    log_problems(monitor->runtime, text);
     monitor->check_at = clock_now() + MIN(CHECK_EVERY, monitor->runtime->config->stall_after / 2);
 }

@@ -114,7 +114,21 @@ static bool note_rule(const struct ops *ops, struct explanation *explanation,
     return true;
 }
 
-/* Beside each of the rules' channels that it delays. Returns whether there was one. */
+static bool bears_on(const struct problem *problem, const struct rule_finding *rule,
+                     const struct channel_finding *finding)
+{
+    const struct channel *channel = finding->channel;
+    /* They may be why the last alert missed, or why the next one will. */
+    if (problem->kind == PROBLEM_LOSSES)
+        return (rule->account || finding->last) &&
+               (g_str_equal(problem->channel, channel->ledger_name) ||
+                (finding->last && g_strcmp0(problem->channel, finding->last->carrier) == 0));
+    /* While the query fails, nobody knows whether the account is due. */
+    return (rule->failure || is_about_to_send(rule, finding)) &&
+           problem_concerns(problem, rule->rule->ledger_name, channel->ledger_name);
+}
+
+/* Beside each of the rules' channels that it bears on. Returns whether there was one. */
 static bool note_beside_channels(struct explanation *explanation, const struct problem *problem)
 {
     bool is_noted = false;
@@ -122,9 +136,7 @@ static bool note_beside_channels(struct explanation *explanation, const struct p
         struct rule_finding *rule = &explanation->rules[r];
         for (size_t i = 0; i < rule->rule->channel_count; i++) {
             struct channel_finding *finding = &rule->channels[i];
-            /* While the query fails, nobody knows whether the account is due. */
-            if ((rule->failure || is_about_to_send(rule, finding)) &&
-                problem_concerns(problem, rule->rule->ledger_name, finding->channel->ledger_name)) {
+            if (bears_on(problem, rule, finding)) {
                 note_problem(finding->notes, problem);
                 is_noted = true;
             }

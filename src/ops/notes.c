@@ -30,6 +30,7 @@ void note_problem(GPtrArray *notes, const struct problem *problem)
         [PROBLEM_OUTAGE] = NOTE_OUTAGE,
         [PROBLEM_STALL] = NOTE_STALL,
         [PROBLEM_STRANDED] = NOTE_STRANDED,
+        [PROBLEM_LOSSES] = NOTE_LOSSES,
     };
     note_add(notes, kinds[problem->kind], problem->name, problem->since, "%s", problem->text);
 }

@@ -1,5 +1,6 @@
-/* What waits when it should not. A stall is judged by the waiting itself, so it is found whatever
- * its cause. `status`, `explain` and the daemon's log all ask here. Safe on any thread. */
+/* What waits or is lost when it should not be. A stall is judged by the waiting itself, so it is
+ * found whatever its cause. `status`, `explain` and the daemon's log all ask here. Safe on any
+ * thread. */
 #pragma once
 
 #include "alertd/store/ledger.h"
@@ -8,6 +9,7 @@ enum problem_kind {
     PROBLEM_OUTAGE,   /* a daemon has it in its log; a channel that is down is not among them */
     PROBLEM_STALL,    /* work has been due for longer than stall_after */
     PROBLEM_STRANDED, /* deliveries whose rule, route or channel has left the config */
+    PROBLEM_LOSSES,   /* most of a channel's recent messages were refused or reported lost */
 };
 
 struct problem {

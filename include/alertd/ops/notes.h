@@ -20,6 +20,7 @@ enum note_kind {
     NOTE_OUTAGE,   /* open in a daemon's log */
     NOTE_STALL,    /* deliveries have been due for longer than `stall_after` */
     NOTE_STRANDED, /* deliveries wait for a rule, route or channel that no daemon has */
+    NOTE_LOSSES,   /* most of a channel's recent messages were refused or reported lost */
 };
 
 struct note {

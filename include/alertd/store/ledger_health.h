@@ -34,6 +34,25 @@ struct queue_report {
 GArray *ledger_queue_reports(struct ledger *ledger, unsigned most, GStringChunk *text,
                              GError **error);
 
+/* A channel on which most messages were refused or reported lost. */
+struct loss_report {
+    const char *channel;
+    int64_t lost, attempted;
+    wall_time since; /* the attempt of the first that was lost */
+};
+
+/* An array of `struct loss_report`, by the messages that were last attempted `since` then. */
+GArray *ledger_losing_channels(struct ledger *ledger, wall_time since, unsigned fewest,
+                               GStringChunk *text, GError **error);
+
+struct loss {
+    const char *reason, *address; /* either may be NULL */
+};
+
+/* An array of `struct loss`: the newest `most` of those that the report counts. */
+GArray *ledger_losses(struct ledger *ledger, const struct loss_report *report, unsigned most,
+                      GStringChunk *text, GError **error);
+
 struct work_report {
     const char *rule; /* whose scan is running; NULL for alertd's own events that wait */
     wall_time since;

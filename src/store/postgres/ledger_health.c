@@ -1,9 +1,13 @@
 #include "alertd/store/ledger_health.h"
 
+#include "alertd/base/identifier.h"
 #include "ledger_call.h"
 #include "row.h"
 
 #include <unistd.h>
+
+/* The 10 minutes of the index delivery_late, and one for an id that is older than its row. */
+#define PROMPT_ATTEMPT (11 * MINUTE)
 
 bool ledger_publish_outages(struct ledger *ledger, const char *daemon, const GArray *outages,
                             GError **error)
@@ -75,6 +79,39 @@ GArray *ledger_queue_reports(struct ledger *ledger, unsigned most, GStringChunk 
         g_array_append_val(reports, report);
     }
     return reports;
+}
+
+GArray *ledger_losing_channels(struct ledger *ledger, wall_time since, unsigned fewest,
+                               GStringChunk *text, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_number(params, since);
+    params_text(params, identifier_floor(since - PROMPT_ATTEMPT).text);
+    params_number(params, fewest);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "losing_channels", params, error);
+    GArray *reports = rows ? g_array_new(false, false, sizeof(struct loss_report)) : NULL;
+    for (struct row row = {rows, 0, text}; row.index < PQntuples(rows); row.index++) {
+        struct loss_report report = {row_text(row, "channel"), row_number(row, "lost"),
+                                     row_number(row, "attempted"), row_number(row, "since")};
+        g_array_append_val(reports, report);
+    }
+    return reports;
+}
+
+GArray *ledger_losses(struct ledger *ledger, const struct loss_report *report, unsigned most,
+                      GStringChunk *text, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, report->channel);
+    params_number(params, report->since - 1);
+    params_number(params, most);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "loss_reasons", params, error);
+    GArray *losses = rows ? g_array_new(false, false, sizeof(struct loss)) : NULL;
+    for (struct row row = {rows, 0, text}; row.index < PQntuples(rows); row.index++) {
+        struct loss loss = {row_text(row, "reason"), row_text(row, "address")};
+        g_array_append_val(losses, loss);
+    }
+    return losses;
 }
 
 GArray *ledger_work_in_progress(struct ledger *ledger, GStringChunk *text, GError **error)

@@ -102,6 +102,9 @@ static const struct term notes_by_kind[] = {
                     PHRASE("Mend the cause below, or raise the channel's rate or workers.")},
     [NOTE_STRANDED] = {WARY, PHRASE("Messages wait for a rule or channel that is gone"),
                        PHRASE("If it was renamed, give it was = OLD-NAME. Otherwise cancel them.")},
+    [NOTE_LOSSES] = {BAD, PHRASE("Most messages on {1} did not arrive in the last hour"),
+                     PHRASE("Check the reason below with the provider. Accounts that are still due "
+                            "are alerted again after a pause.")},
 };
 
 static struct term look_up(struct page *page, const struct entry *entries, const char *name)
