@@ -102,25 +102,49 @@ BEGIN
     RETURN QUERY SELECT unnest(written);
 END $$;
 
-CREATE FUNCTION keep_early_reports(of_channel text, bodies bytea[]) RETURNS void
+-- Most reports that match no delivery are about another application's messages, on an account
+-- that it shares, so there is a cap on those. Returns how many found no room.
+CREATE FUNCTION keep_early_reports(of_channel text, ours bytea[], unmatched bytea[]) RETURNS integer
 LANGUAGE plpgsql :settings AS $$
+DECLARE
+    wanted integer := cardinality(unmatched);
+    room integer := 10000 - (SELECT count(*) FROM early_report WHERE id > 0 AND NOT is_ours);
+    freed integer;
 BEGIN
-    INSERT INTO early_report (channel, body) SELECT of_channel, unnest(bodies);
+    -- Nearly every send is settled within a minute.
+    DELETE FROM early_report WHERE id = ANY (ARRAY(
+        SELECT id FROM early_report
+        WHERE id > 0 AND NOT is_ours AND received_at < now() - interval '1 min'
+        ORDER BY id LIMIT greatest(wanted - room, 0) FOR UPDATE SKIP LOCKED));
+    GET DIAGNOSTICS freed = ROW_COUNT;
+    room := greatest(room + freed, 0);
+
+    INSERT INTO early_report (channel, body, is_ours)
+    SELECT of_channel, unnest(ours), true UNION ALL SELECT of_channel, unnest(unmatched[:room]), false;
+    RETURN greatest(wanted - room, 0);
 END $$;
 
--- Drops those that are `done`, and hands out a batch of the others, each at growing intervals.
--- Most that stay unmatched are about another application's messages, on an account that it shares.
-CREATE FUNCTION take_early_reports(done bigint[], wanted integer)
+-- A report is tried whenever it has grown a quarter older, so a try needs no write.
+CREATE FUNCTION tries_by(age_ms bigint) RETURNS integer LANGUAGE sql IMMUTABLE
+AS $$ SELECT floor(ln(greatest(abs(age_ms), 400)::float8) / ln(1.25::float8))::integer $$;
+
+-- Drops those that are `done`, and hands out a batch of those past the id `after` that have become
+-- due between the times `since` and `until`.
+CREATE FUNCTION take_early_reports(done bigint[], after bigint, since bigint, until bigint,
+                                   wanted integer)
 RETURNS TABLE (id bigint, channel text, body bytea, is_last_try boolean)
 LANGUAGE plpgsql :settings AS $$
+DECLARE
+    horizon timestamptz := now() - interval '15 min';
 BEGIN
-    DELETE FROM early_report e WHERE e.id = ANY (done);
+    DELETE FROM early_report e WHERE e.id = ANY (ARRAY(
+        SELECT n.id FROM early_report n WHERE n.id = ANY (done) FOR UPDATE SKIP LOCKED));
     RETURN QUERY
-    UPDATE early_report e
-    SET next_at = now() + greatest((now() - e.received_at) / 4, interval '0.4 s')
-    WHERE e.id = ANY (ARRAY(SELECT n.id FROM early_report n WHERE n.next_at <= now()
-                            ORDER BY n.next_at LIMIT wanted FOR UPDATE SKIP LOCKED))
-    RETURNING e.id, e.channel, e.body, e.received_at < now() - interval '15 min';
+    SELECT e.id, e.channel, e.body, e.received_at < horizon FROM early_report e
+    WHERE e.id > after
+      AND (e.received_at < horizon
+           OR tries_by(until - ms(e.received_at)) <> tries_by(since - ms(e.received_at)))
+    ORDER BY e.id LIMIT wanted;
 END $$;
 
 -- The deliveries that `confirm_after` should ask about now. Each comes again when it is twice as

@@ -84,16 +84,18 @@ BEGIN
     END LOOP;
 END $$;
 
--- The account that was last written to at each address. People reply to what they have just
--- received, so the newest deliveries will do, and sends are spared an index by address.
+-- The account that was last written to at each address, newest first. People reply to what they
+-- have just received, so the newest deliveries will do, and sends are spared an index by address.
 CREATE FUNCTION last_accounts_at(addresses text[]) RETURNS TABLE (place bigint, account text)
 LANGUAGE plpgsql :settings AS $$
 BEGIN
     RETURN QUERY
-    SELECT DISTINCT ON (a.place) a.place - 1, d.account
-    FROM (SELECT n.id, n.account, string_to_array(n.address, ',') AS list FROM message n
-          ORDER BY n.id DESC LIMIT 50000) d,
-         unnest(addresses) WITH ORDINALITY a(address, place)
-    WHERE d.list && addresses AND a.address = ANY (d.list) AND d.account <> ''
-    ORDER BY a.place, d.id DESC;
+    SELECT l.place - 1, l.account FROM (
+        SELECT DISTINCT ON (a.place) a.place, d.account, d.id
+        FROM (SELECT n.id, n.account, string_to_array(n.address, ',') AS list FROM message n
+              ORDER BY n.id DESC LIMIT 50000) d,
+             unnest(addresses) WITH ORDINALITY a(address, place)
+        WHERE d.list && addresses AND a.address = ANY (d.list) AND d.account <> ''
+        ORDER BY a.place, d.id DESC) l
+    ORDER BY l.id DESC;
 END $$;

@@ -76,5 +76,5 @@ BEGIN
         SELECT key FROM event e WHERE received_at < horizon AND routed
         AND NOT EXISTS (SELECT FROM message d WHERE d.event = e.key OFFSET 0) LIMIT 1000));
     GET DIAGNOSTICS removed = ROW_COUNT;
-    removed := removed + sweep_scans(horizon) + sweep_cooldowns(horizon);
+    removed := removed + sweep_scans(horizon) + sweep_cooldowns(horizon) + sweep_replies(horizon);
 END $$;

@@ -82,6 +82,7 @@ BEGIN
     UPDATE mute SET address = NULL WHERE account = of_account;
     UPDATE mute SET address = NULL WHERE key = ANY (keys);
     UPDATE channel SET down_reason = 'its reply was erased' WHERE mentions(down_reason, addresses);
+    DELETE FROM reply WHERE id = ANY (ARRAY(SELECT unnest(reply_ids(of_account, addresses))));
     DELETE FROM early_report WHERE mentions(body, addresses || ids);
     DELETE FROM skip WHERE account = of_account;
     DELETE FROM pending_escalation WHERE account = of_account;

@@ -62,7 +62,7 @@ static bool record(const struct ops *ops, const struct reports *reports, unsigne
         *counted = 0;
         for (size_t i = 0; i < count; i++) {
             *counted += fates[i] >= FATE_OPEN;
-            is_early |= fates[i] == FATE_EARLY && list[i].delivery;
+            is_early |= fates[i] == FATE_EARLY;
         }
         if (!is_early)
             return true;

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-/* Of skips, and of actions. The JSON has more. */
+/* Of skips, of replies and of actions. The JSON has more. */
 #define MOST_SHOWN 5
 
 static void print_notes(const GPtrArray *notes, const char *margin)
@@ -170,6 +170,22 @@ static void print_skips(const struct explanation *explanation)
     table_print(table);
 }
 
+static void print_replies(const struct explanation *explanation)
+{
+    OWNED(table) table = table_new(2);
+    if (explanation->replies->len > 0)
+        say_heading("Replies");
+    for (unsigned i = 0; i < MIN(explanation->replies->len, MOST_SHOWN); i++) {
+        const struct reply_report *reply =
+            &g_array_index(explanation->replies, struct reply_report, i);
+        table_cell(table, "%s", local_time(reply->at).text);
+        table_cell(table, "%s", names_show_channel(explanation->config, reply->channel));
+        table_cell(table, "%s: %s", reply->address, reply->text);
+        table_end_row(table);
+    }
+    table_print(table);
+}
+
 static void print_mutes_and_actions(const struct explanation *explanation)
 {
     const struct config *config = explanation->config;
@@ -205,5 +221,6 @@ void print_explanation(const struct explanation *explanation)
         print_rule(explanation, &explanation->rules[i]);
     print_routes(explanation);
     print_skips(explanation);
+    print_replies(explanation);
     print_mutes_and_actions(explanation);
 }

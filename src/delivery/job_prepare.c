@@ -108,6 +108,11 @@ static void defer_if_early(struct job *job)
 
 bool job_compose(struct job *job)
 {
+    if (job->recipient.left_out && job->claim.place <= 1)
+        LOG(LEVEL_WARN, "skip", TEXT("id", job->claim.id.text),
+            TEXT("account", job->account ? account_id(job->account) : NULL),
+            TEXT("channel", job->channel->name), TEXT("verdict", verdict_name(VERDICT_BAD_ADDRESS)),
+            TEXT("reason", job->recipient.left_out));
     struct letter_facts facts = {
         .config = job->runtime->config,
         .channel = job->channel,

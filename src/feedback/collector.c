@@ -26,6 +26,7 @@ struct chore {
     pthread_t thread;
     GError *outage;
     unsigned failures;
+    wall_time tried_at;    /* the last pass over early reports */
     struct sender *sender; /* made at the first question */
 };
 
@@ -36,7 +37,8 @@ struct collector {
 static void retry_early(struct chore *chore)
 {
     /* The ledger tells the log of its own outages. */
-    early_retry(chore->runtime->config, chore->runtime->ledger, chore->runtime->stop, NULL);
+    early_retry(chore->runtime->config, chore->runtime->ledger, chore->runtime->stop,
+                &chore->tried_at, NULL);
 }
 
 static void read_mailbox(struct chore *chore)

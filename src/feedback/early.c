@@ -18,14 +18,17 @@ static const char *field(const json_t *body, const char *name)
 }
 
 bool early_keep(const struct feedback *feedback, const struct report *reports, size_t count,
-                const enum fate *fates, GError **error)
+                const enum fate *fates, unsigned *dropped, GError **error)
 {
-    g_autoptr(GPtrArray) bodies = g_ptr_array_new_with_free_func(free);
+    g_autoptr(GPtrArray) ours = g_ptr_array_new_with_free_func(free);
+    g_autoptr(GPtrArray) unmatched = g_ptr_array_new_with_free_func(free);
     for (size_t i = 0; i < count; i++)
-        if (fates[i] == FATE_EARLY || fates[i] == FATE_OPEN)
-            g_ptr_array_add(bodies, body_of(&reports[i], feedback->way));
-    return bodies->len == 0 || ledger_keep_early_reports(
-                                   feedback->ledger, feedback->channel->ledger_name, bodies, error);
+        if (fates[i] != FATE_FOREIGN && fates[i] != FATE_COUNTED)
+            g_ptr_array_add(fates[i] == FATE_UNMATCHED ? unmatched : ours,
+                            body_of(&reports[i], feedback->way));
+    return ours->len + unmatched->len == 0 ||
+           ledger_keep_early_reports(feedback->ledger, feedback->channel->ledger_name, ours,
+                                     unmatched, dropped, error);
 }
 
 /* Tries those of `due` that came the way of `feedback`, and adds the finished ones to `done`. */
@@ -55,7 +58,8 @@ static bool retry_some(const struct feedback *feedback, const GArray *due, GArra
         return false;
     unsigned foreign = 0;
     for (guint i = 0; i < reports->list->len && chosen[i]; i++) {
-        if (fates[i] == FATE_OPEN || (fates[i] == FATE_EARLY && !chosen[i]->is_last_try))
+        bool may_yet_count = fates[i] == FATE_EARLY || fates[i] == FATE_UNMATCHED;
+        if (fates[i] == FATE_OPEN || (may_yet_count && !chosen[i]->is_last_try))
             continue;
         foreign += fates[i] != FATE_COUNTED;
         g_array_append_val(done, chosen[i]->id);
@@ -65,13 +69,14 @@ static bool retry_some(const struct feedback *feedback, const GArray *due, GArra
 }
 
 bool early_retry(const struct config *config, struct ledger *ledger, const struct latch *stop,
-                 GError **error)
+                 wall_time *tried_at, GError **error)
 {
+    struct early_pass pass = {*tried_at, .until = ledger_now(ledger)};
     g_autoptr(GArray) done = g_array_new(false, false, sizeof(int64_t));
     for (bool has_more = true; has_more;) {
         g_autoptr(GStringChunk) text = g_string_chunk_new(4096);
         g_autoptr(GArray) due =
-            ledger_take_early_reports(ledger, done, FEEDBACK_BATCH, text, error);
+            ledger_take_early_reports(ledger, done, &pass, FEEDBACK_BATCH, text, error);
         if (!due)
             return false;
         g_array_set_size(done, 0);
@@ -89,5 +94,6 @@ bool early_retry(const struct config *config, struct ledger *ledger, const struc
         }
         has_more = (done->len > 0 || due->len == FEEDBACK_BATCH) && !latch_is_set(stop);
     }
+    *tried_at = pass.until;
     return true;
 }

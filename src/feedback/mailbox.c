@@ -5,13 +5,14 @@
 #include "alertd/feedback/record.h"
 #include "alertd/sender/report_mail.h"
 #include "alertd/store/ledger_feedback.h"
+#include "announce.h"
 
 #define MAILS_BETWEEN_SAVES 100
 
 struct reading {
     struct feedback feedback;
     uint32_t validity, uid;
-    unsigned unsaved;
+    unsigned unsaved, foreign;
 };
 
 static bool save_place(struct reading *reading, GError **error)
@@ -27,7 +28,7 @@ static bool on_mail(void *context, uint32_t uid, const GString *mail, GError **e
     g_autoptr(GArray) notices = mail_notices(mail->str, mail->len);
     OWNED(reports) reports = reports_new();
     reports_add_notices(reports, notices);
-    if (!feedback_record(&reading->feedback, reports, error))
+    if (!feedback_record(&reading->feedback, reports, &reading->foreign, error))
         return false;
     reading->uid = MAX(reading->uid, uid);
     return ++reading->unsaved < MAILS_BETWEEN_SAVES || save_place(reading, error);
@@ -43,5 +44,6 @@ bool mailbox_read(const struct config *config, struct ledger *ledger, const stru
     if (!save_place(&reading, error))
         return false;
     bool is_read = imap_fetch(imap, reading.uid, on_mail, &reading, error);
+    announce_foreign(channel, reading.foreign);
     return (reading.unsaved == 0 || save_place(&reading, is_read ? error : NULL)) && is_read;
 }

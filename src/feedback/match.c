@@ -60,21 +60,43 @@ static bool is_same_address(enum medium medium, const char *ours, const char *th
 }
 
 /* A report without an address is about the one that has its reference, or else about them all. */
-static unsigned places_named(const struct report *report, const struct reported *delivery,
+static uint64_t places_named(const struct report *report, const struct reported *delivery,
                              enum medium medium)
 {
-    unsigned named = 0;
-    unsigned referred = 0;
+    uint64_t named = 0;
+    uint64_t referred = 0;
     for (size_t i = 0; i < delivery->address_count; i++) {
         const struct reported_address *to = &delivery->addresses[i];
         if (!to->address || !report->address ||
             is_same_address(medium, to->address, report->address) ||
             is_same_address(medium, to->address, report->alias))
-            named |= 1U << i;
+            named |= UINT64_C(1) << i;
         if (report->reference && g_strcmp0(to->reference, report->reference) == 0)
-            referred |= 1U << i;
+            referred |= UINT64_C(1) << i;
     }
     return !report->address && referred ? referred : named;
+}
+
+static bool is_listed(const char *list, const char *mailbox)
+{
+    g_auto(GStrv) members = g_strsplit(list, ADDRESS_SEPARATOR, -1);
+    for (char **member = members; *member; member++)
+        if (is_same_address(MEDIUM_EMAIL, *member, mailbox))
+            return true;
+    return false;
+}
+
+/* A mail's report may name a forwarder's target, a pipe, or nobody. That is our one recipient,
+ * unless a copy went to `bcc`, which has the same Message-ID and the same To. */
+static uint64_t places_of_mail(const struct report *report, const struct reported *delivery,
+                               const char *bcc)
+{
+    if (!bcc && delivery->address_count == 1)
+        return 1;
+    struct report named = *report;
+    if (bcc && is_listed(bcc, report->address))
+        named.alias = NULL;
+    return places_named(&named, delivery, MEDIUM_EMAIL);
 }
 
 /* News of a failure must not end the retries of a message that is known not to have left. */
@@ -91,13 +113,17 @@ struct match match_report(const struct feedback *feedback, const struct report *
 {
     /* The provider's id reaches the ledger only when the send is settled. */
     if (!delivery)
-        return (struct match){.fate = report->reference ? FATE_EARLY : FATE_FOREIGN};
+        return (struct match){.fate = report->reference ? FATE_UNMATCHED : FATE_FOREIGN};
     const struct channel *channel = config_channel_in_ledger(feedback->config, delivery->channel);
     if (!channel || !is_heard(feedback, channel, delivery) || !may_have_left(report, delivery))
         return (struct match){.fate = FATE_FOREIGN};
 
     /* A changed address, and how one of a list fared, are stored only at settle. */
-    unsigned places = places_named(report, delivery, channel->medium);
+    const struct channel *carrier = config_channel_in_ledger(feedback->config, delivery->carrier);
+    const char *bcc = carrier && carrier->bcc ? carrier->bcc : channel->bcc;
+    uint64_t places = channel->medium == MEDIUM_EMAIL
+                          ? places_of_mail(report, delivery, bcc)
+                          : places_named(report, delivery, channel->medium);
     if (delivery->is_leased && (!places || delivery->address_count > 1))
         return (struct match){.fate = FATE_EARLY};
     if (!places)

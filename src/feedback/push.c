@@ -2,6 +2,7 @@
 
 #include "alertd/base/secret.h"
 #include "alertd/feedback/record.h"
+#include "announce.h"
 
 #include <string.h>
 
@@ -82,11 +83,14 @@ struct push_reply feedback_take_push(const struct config *config, struct ledger 
             NUMBER("count", reports->unknown), TEXT("reason", reason));
     }
 
-    if (!feedback_record(&(struct feedback){config, ledger, channel, WAY_PUSH}, reports, &error)) {
+    unsigned foreign = 0;
+    if (!feedback_record(&(struct feedback){config, ledger, channel, WAY_PUSH}, reports, &foreign,
+                         &error)) {
         /* The reason is for the operator only. */
         LOG(LEVEL_WARN, "feedback_refused", TEXT("channel", channel->name), NUMBER("status", 503),
             TEXT("reason", error->message));
         return plain(503, "try again later");
     }
+    announce_foreign(channel, foreign);
     return acknowledge(format, reports);
 }

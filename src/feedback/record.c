@@ -4,6 +4,7 @@
 #include "early.h"
 #include "match.h"
 #include "opt_out_requests.h"
+#include "replies.h"
 
 /* A write is refused if a claim, a settlement or another report came between it and its read. */
 #define MOST_ROUNDS 10
@@ -13,21 +14,23 @@ struct round {
     const struct feedback *feedback;
     struct opt_out_requests *requests;
     struct changes *changes;
+    const struct replier *repliers; /* one for each report */
     bool is_first;
 };
 
 /* Whoever answers a fallback's number means the channels that sent through it too. */
-static void add_reply(const struct round *round, const struct report *report)
+static void add_reply(const struct round *round, const struct report *report,
+                      const struct replier *replier)
 {
     const struct config *config = round->feedback->config;
     for (size_t i = 0; i < config->channel_count; i++) {
         const struct channel *channel = &config->channels[i];
         if (channel == round->feedback->channel || channel->fallback == round->feedback->channel)
-            opt_out_requests_add(round->requests,
-                                 (struct announcement){channel, report->kind,
-                                                       .address = report->address,
-                                                       .detail = report->detail},
-                                 report, NULL);
+            opt_out_requests_add(
+                round->requests,
+                (struct announcement){channel, report->kind, .account = replier->account,
+                                      .address = replier->address, .detail = report->detail},
+                report, NULL);
     }
 }
 
@@ -36,7 +39,7 @@ static enum fate add_report(const struct round *round, const struct report *repo
 {
     struct match match = match_report(round->feedback, report, delivery);
     for (size_t place = 0; delivery && place < delivery->address_count; place++) {
-        if (!(match.places & 1U << place))
+        if (!(match.places & UINT64_C(1) << place))
             continue;
         struct announcement what = {
             .channel = match.channel,
@@ -57,17 +60,12 @@ static enum fate add_report(const struct round *round, const struct report *repo
     return match.fate;
 }
 
-static bool is_reply(const struct report *report)
-{
-    return report->kind == REPORT_STOP || report->kind == REPORT_START;
-}
-
 static bool run_round(struct round round, const struct report *reports, size_t count,
                       enum fate *fates, bool *is_whole, GError **error)
 {
     struct report_key keys[FEEDBACK_BATCH] = {0};
     for (size_t i = 0; i < count; i++)
-        if (!is_reply(&reports[i]))
+        if (!report_is_reply(&reports[i]))
             keys[i] = (struct report_key){reports[i].delivery, reports[i].reference};
     g_autoptr(GStringChunk) text = g_string_chunk_new(16384);
     g_autoptr(GArray) found =
@@ -78,9 +76,10 @@ static bool run_round(struct round round, const struct report *reports, size_t c
     OWNED(opt_out_requests) requests = round.requests = opt_out_requests_new(round.feedback);
     OWNED(changes) changes = round.changes = changes_new(round.feedback);
     for (size_t i = 0; i < count; i++) {
-        fates[i] = is_reply(&reports[i]) ? FATE_COUNTED : add_report(&round, &reports[i], NULL);
-        if (is_reply(&reports[i]) && round.is_first)
-            add_reply(&round, &reports[i]);
+        bool is_reply = report_is_reply(&reports[i]);
+        fates[i] = is_reply ? FATE_COUNTED : add_report(&round, &reports[i], NULL);
+        if (is_reply && reports[i].kind != REPORT_REPLY && round.is_first)
+            add_reply(&round, &reports[i], &round.repliers[i]);
     }
     for (guint i = 0; i < found->len; i++) {
         const struct reported *delivery = &g_array_index(found, struct reported, i);
@@ -95,28 +94,38 @@ static bool run_round(struct round round, const struct report *reports, size_t c
 bool feedback_try(const struct feedback *feedback, const struct report *reports, size_t count,
                   enum fate *fates, GError **error)
 {
+    struct replier repliers[FEEDBACK_BATCH];
+    g_autoptr(GStringChunk) text = g_string_chunk_new(256);
+    if (!replies_record(feedback, reports, count, repliers, text, error))
+        return false;
     bool is_whole = count == 0;
     for (unsigned rounds = 0; !is_whole && rounds < MOST_ROUNDS; rounds++)
-        if (!run_round((struct round){feedback, .is_first = rounds == 0}, reports, count, fates,
-                       &is_whole, error))
+        if (!run_round((struct round){feedback, .repliers = repliers, .is_first = rounds == 0},
+                       reports, count, fates, &is_whole, error))
             return false;
     return is_whole || error_set(error, ERROR_UNREACHABLE, "a delivery keeps changing");
 }
 
-bool feedback_record(const struct feedback *feedback, const struct reports *reports, GError **error)
+bool feedback_record(const struct feedback *feedback, const struct reports *reports,
+                     unsigned *foreign, GError **error)
 {
-    unsigned foreign = 0;
+    unsigned all_dropped = 0;
     for (size_t done = 0; done < reports->list->len; done += FEEDBACK_BATCH) {
         const struct report *batch = &g_array_index(reports->list, struct report, done);
         size_t count = MIN(FEEDBACK_BATCH, reports->list->len - done);
         enum fate fates[FEEDBACK_BATCH];
+        unsigned dropped = 0;
         if (!feedback_try(feedback, batch, count, fates, error) ||
-            !early_keep(feedback, batch, count, fates, error))
+            !early_keep(feedback, batch, count, fates, &dropped, error))
             return false;
+        all_dropped += dropped;
         for (size_t i = 0; i < count; i++)
-            foreign += fates[i] == FATE_FOREIGN;
+            *foreign += fates[i] == FATE_FOREIGN;
     }
-    announce_foreign(feedback->channel, foreign);
+    if (all_dropped > 0)
+        LOG(LEVEL_WARN, "feedback_ignored", TEXT("channel", feedback->channel->name),
+            NUMBER("count", all_dropped),
+            TEXT("reason", "they match no delivery yet, and too many others wait for one"));
     if (reports->unreadable > 0)
         LOG(LEVEL_WARN, "feedback_ignored", TEXT("channel", feedback->channel->name),
             NUMBER("count", reports->unreadable), TEXT("reason", reports->problem));

@@ -102,6 +102,7 @@ static bool read_past(struct ledger *ledger, struct explanation *explanation, GE
     if (!ledger) {
         explanation->skips = nothing();
         explanation->mutes = nothing();
+        explanation->replies = nothing();
         explanation->actions = nothing();
         return true;
     }
@@ -114,6 +115,7 @@ static bool read_past(struct ledger *ledger, struct explanation *explanation, GE
     GStringChunk *text = explanation->text;
     return (explanation->skips = ledger_skip_reports(ledger, id, text, error)) &&
            (explanation->mutes = ledger_mutes(ledger, id, addresses, text, error)) &&
+           (explanation->replies = ledger_replies(ledger, id, addresses, text, error)) &&
            (explanation->actions = ledger_actions(ledger, id, addresses, text, error));
 }
 
@@ -166,6 +168,7 @@ void explanation_free(struct explanation *explanation)
     g_clear_pointer(&explanation->latest, g_array_unref);
     g_clear_pointer(&explanation->skips, g_array_unref);
     g_clear_pointer(&explanation->mutes, g_array_unref);
+    g_clear_pointer(&explanation->replies, g_array_unref);
     g_clear_pointer(&explanation->actions, g_array_unref);
     g_ptr_array_unref(explanation->notes);
     g_string_chunk_free(explanation->text);

@@ -79,6 +79,19 @@ static void put_mutes(json_t *array, const struct explanation *explanation)
     }
 }
 
+static void put_replies(json_t *array, const struct explanation *explanation)
+{
+    for (unsigned i = 0; i < explanation->replies->len; i++) {
+        const struct reply_report *reply =
+            &g_array_index(explanation->replies, struct reply_report, i);
+        json_t *json = add_object(array);
+        put_time(json, "at", reply->at);
+        put_text(json, "channel", names_show_channel(explanation->config, reply->channel));
+        put_text(json, "address", reply->address);
+        put_text(json, "text", reply->text);
+    }
+}
+
 static void put_actions(json_t *array, const struct explanation *explanation)
 {
     for (unsigned i = 0; i < explanation->actions->len; i++) {
@@ -111,6 +124,7 @@ json_t *explanation_json(const struct explanation *explanation)
     }
     put_skips(put_array(json, "skips"), explanation);
     put_mutes(put_array(json, "mutes"), explanation);
+    put_replies(put_array(json, "replies"), explanation);
     put_actions(put_array(json, "actions"), explanation);
     return json;
 }

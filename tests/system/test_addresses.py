@@ -60,5 +60,6 @@ def test_an_array_is_a_list_and_one_bad_entry_silences_nobody_else(site):
     assert sorted(each.recipient for each in site.mail.messages) == ["ann@example.com",
                                                                      "cy@example.com"]
     assert sorted(each.json["to"] for each in site.web.requests) == ["+12125550100", "+12125550101"]
-    assert not run.events("skip", verdict="bad_address")
+    assert sorted((line["account"], line["channel"], line["reason"][:7]) for line in run.events(
+        "skip", verdict="bad_address")) == [("1", "email", "entry 2"), ("1", "sms", "entry 2")]
     assert "entry 2 of the list: nothing follows the @" in site.run("explain", 1).stdout

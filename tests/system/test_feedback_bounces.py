@@ -27,11 +27,16 @@ def test_a_dry_run_needs_no_config(site):
 
 def test_the_pipe_records_only_what_names_a_delivery_and_its_address(site):
     site.add_many(2)
-    site.configure({"rule low_balance": {"channels": "email"}})
+    site.configure({"rule low_balance": {"channels": "email"},
+                    "channel email": {"bcc": "archive@example.com"}})
+    copied = b"Feedback-Type: abuse\nOriginal-Rcpt-To: archive@example.com"
     first, second = sent_ids(site.run("once"), 2)
     for mail in (AWAY, report_mail(first, "user1@example.com", "delayed"),
                  report_mail(first, "user2@example.com"), report_mail("x", "user1@example.com"),
-                 report_mail(first, "user2@example.com", "abuse")):
+                 report_mail(first, "user2@example.com", "abuse"),
+                 report_mail(first, "archive@example.com"),
+                 report_mail(first, "user1@example.com", "abuse").replace(
+                     b"Feedback-Type: abuse", copied)):
         pipe(site, mail)
     assert (remote_states(site), muted(site)) == ([None, None], [])
 
@@ -42,6 +47,25 @@ def test_the_pipe_records_only_what_names_a_delivery_and_its_address(site):
 
     site.configure({"postgres": {"url": "host=/nonexistent"}})
     pipe(site, report_mail(second, "user2@example.com"), expect=75)
+
+
+def test_a_report_on_a_mail_to_one_address_need_not_name_it(site):
+    site.add_many(3)
+    site.add(email=", ".join(f"{i}@example.com" for i in range(50)))
+    site.configure({"rule low_balance": {"channels": "email"}})
+    forwarded, piped, redacted, team = sent_ids(site.run("once"), 4)
+    assert len(site.mail.messages) == 53
+
+    pipe(site, report_mail(forwarded, "home@elsewhere.example"))
+    pipe(site, "From: MAILER-DAEMON\nSubject: Undeliverable\n\nA pipe has failed.\n\n"
+               f"Message-ID: <{piped}@example.com>\n".encode())
+    pipe(site, report_mail(redacted, "redacted", "abuse"))
+    assert not pipe(site, report_mail(team, "home@elsewhere.example")).events("feedback")
+    [line] = pipe(site, report_mail(team, "49@example.com", "abuse")).events("feedback")
+
+    assert line["kind"] == "complaint"
+    assert remote_states(site) == ["failed", "failed", None, None]
+    assert muted(site) == ["49@example.com", "user3@example.com"]
 
 
 @pytest.mark.threads
@@ -92,12 +116,16 @@ def test_a_mailbox_that_offers_kerberos_is_read_with_the_password(site, authorit
     site.add()
     [sent] = sent_ids(site.run("once", overrides={"rule low_balance": {"channels": "email"}}), 1)
     with dovecot.connect() as client:
+        for _ in range(3):
+            client.append("INBOX", None, None, report_mail("old", "a@example.com"))
         client.append("INBOX", None, None, (
             "From: MAILER-DAEMON@example.com\nSubject: failure notice\n\n<user1@example.com>:\n"
             f"No such user.\n\n--- A copy follows.\n\nMessage-ID: <{sent}@example.com>\n").encode())
-    site.run("once", overrides={"channel email": {
+    run = site.run("once", overrides={"channel email": {
         "bounce_url": f"imap://127.0.0.1:{dovecot.port}/INBOX", "bounce_user": USER,
-        "bounce_password": PASSWORD}}).wait_for("feedback", kind="failed", id=sent)
+        "bounce_password": PASSWORD}})
+    assert run.events("feedback", kind="failed", id=sent)
+    assert [line["count"] for line in run.events("feedback_ignored")] == ["3"]
 
 
 class StrictMailbox(socketserver.StreamRequestHandler):

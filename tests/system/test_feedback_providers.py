@@ -104,6 +104,41 @@ def test_kannel_pushes_a_report_and_a_stop(site):
     assert (remote_states(site), muted(site)) == (["delivered"], ["+12025550100"])
 
 
+@pytest.mark.parametrize("country_code, customer, sender", [
+    (1, "+16465550143", "6465550143"), (86, "+8613800138000", "13800138000"),
+    (1, "+6465550143", "6465550143")])
+def test_kannels_stop_mutes_the_reading_that_was_sent_to(site, country_code, customer, sender):
+    site.add(phone=customer)
+    reporter = Reporter(site, "sms", body=None, type="kannel", user=USER, password=PASSWORD,
+                        country_code=country_code, **{"from": "Example"})
+    kannel = site.use(Kannel(reporter.url))
+    kannel.connect_smsc()
+    daemon = site.start({"channel sms": {"url": kannel.url}})
+    daemon.wait_for("feedback", kind="delivered")
+    kannel.receive(sender, "Stop. Thanks")
+    daemon.wait_for("feedback", kind="stop", account="1")
+    assert muted(site) == [customer]
+
+
+def test_a_flood_of_strangers_reports_is_capped_and_never_rewritten(site):
+    site.add(phone=MAINLAND)
+    reporter = use(site, "tencent")
+    status = {"nationcode": "86", "mobile": "13800000000", "report_status": "FAIL"}
+    site.web.script = lambda request: site.web.stall() or providers.tencent(request)
+    daemon = site.start()
+    site.web.wait_for(1)
+    reporter.push([status | {"sid": providers.TENCENT_SERIAL}]
+                  + [status | {"sid": f"other{i}"} for i in range(10_099)])
+    daemon.wait_for("feedback_ignored", level="warn", reason=re.compile(".*too many.*"))
+    versions = "SELECT id, xmin::text FROM alertd.early_report ORDER BY id"
+    kept = site.sql(versions)
+    assert len(kept) == 10_000
+
+    site.web.release()
+    wait_until(lambda: len(site.sql(versions)) < 10_000, "our own report to count")
+    assert (remote_states(site), site.sql(versions)) == (["failed"], kept[1:])
+
+
 def ses(mail, kind):
     recipient = [{"emailAddress": mail.recipient}]
     notice = {"delivered": {"delivery": {"recipients": [mail.recipient]}},

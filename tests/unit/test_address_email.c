@@ -145,8 +145,8 @@ static void limits_are_kept(void **state G_GNUC_UNUSED)
     g_autoptr(GString) list = g_string_new(NULL);
     for (int i = 0; i < ADDRESS_LIST_MAX; i++)
         g_string_append_printf(list, "%s%d@x.example", i ? "," : "", i);
-    check_text("ten", address_clean_emails(list->str, NULL), list->str);
-    check_refused(g_string_append(list, ",z@x.example")->str, "more than 10");
+    check_text("fifty", address_clean_emails(list->str, NULL), list->str);
+    check_refused(g_string_append(list, ",z@x.example")->str, "more than 50");
 
     g_autofree char *letters = repeat("a", 5000);
     check_refused(letters, "longer than 4096");

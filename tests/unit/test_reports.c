@@ -100,10 +100,10 @@ static void only_a_whole_keyword_is_a_choice(void **state G_GNUC_UNUSED)
             g_strdup_printf("[{'phone_number':'13800000000','content':'%s'}]", stops[i]);
         check(&aliyun_reports, body, "stop - - +8613800000000;");
     }
-    const char *others[] = {"N", "do+not+stop", "stop+2", "HELP", ""};
+    const char *others[] = {"N", "do+not+stop", "stop+2", "HELP"};
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
         g_autofree char *body = g_strconcat("From=%2B12025550100&Body=", others[i], NULL);
-        check(&twilio_reports, body, "");
+        check(&twilio_reports, body, "reply - - +12025550100;");
     }
     check(&tencent_reports, "{'nationcode':'1','mobile':'2025550100','text':'Start','time':1e99}",
           "start - - +12025550100;");
@@ -135,7 +135,7 @@ static void courtesies_and_signatures_do_not_hide_a_choice(void **state G_GNUC_U
                                    "Thanks", "no stop", "Stop\ncharging my card twice",
                                    "Cancel\nWhy?", "不要退订", "停止しないでください", "weekend",
                                    "endya", "stop start", "...", NULL},
-                  "");
+                  "reply - - +12025550100;");
     check(&json_reports, "{'from':'+12025550100','text':'stop','id':'r'}",
           "stop - r +12025550100;");
 }

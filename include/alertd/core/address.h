@@ -3,7 +3,7 @@
 
 #include "alertd/base/error.h"
 
-#define ADDRESS_LIST_MAX 10
+#define ADDRESS_LIST_MAX 50
 #define ADDRESS_SEPARATOR ","
 
 /* Both return the distinct addresses in `typed`, in order and joined by ADDRESS_SEPARATOR, for

@@ -22,8 +22,9 @@ struct feedback {
 
 /* What became of a report. */
 enum fate {
-    FATE_FOREIGN, /* it names no delivery of ours, or no address of it */
-    FATE_EARLY,   /* that cannot be told until a send is settled */
+    FATE_FOREIGN,   /* it names no delivery of ours, or no address of it */
+    FATE_UNMATCHED, /* it has a provider's id that a send under way may yet get */
+    FATE_EARLY,     /* its delivery must be settled first */
     FATE_OPEN, /* counted, but the rest of its list may yet be refused, and then all have failed */
     FATE_COUNTED, /* also if it said nothing new */
 };
@@ -36,6 +37,6 @@ bool feedback_try(const struct feedback *feedback, const struct report *reports,
                   enum fate *fates, GError **error);
 
 /* For any number. Keeps the early and the open ones in the ledger for a daemon to try again, and
- * tells the log of those that were foreign or unreadable. */
+ * tells the log of those that were unreadable. Adds the foreign ones to `*foreign`. */
 bool feedback_record(const struct feedback *feedback, const struct reports *reports,
-                     GError **error);
+                     unsigned *foreign, GError **error);

@@ -3,6 +3,7 @@
 
 #include "alertd/ops/notes.h"
 #include "alertd/ops/ops.h"
+#include "alertd/store/ledger_replies.h"
 #include "alertd/store/ledger_reports.h"
 
 #define EXPLAIN_MOST_ACCOUNTS 10
@@ -38,6 +39,7 @@ struct explanation {
     GArray *latest;             /* of struct delivery_report */
     GArray *skips;              /* of struct skip_report */
     GArray *mutes;              /* of struct mute_report */
+    GArray *replies;            /* of struct reply_report */
     GArray *actions;            /* of struct action_report */
     GPtrArray *notes;
     GStringChunk *text;

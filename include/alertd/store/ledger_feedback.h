@@ -61,11 +61,20 @@ struct early_report {
     bool is_last_try;
 };
 
-bool ledger_keep_early_reports(struct ledger *ledger, const char *channel, const GPtrArray *bodies,
-                               GError **error);
-/* Drops those whose ids are in `done`, an array of int64_t. Gives up to `wanted` that are due. */
-GArray *ledger_take_early_reports(struct ledger *ledger, const GArray *done, unsigned wanted,
-                                  GStringChunk *text, GError **error);
+/* Both arrays hold bodies. Of `unmatched`, `*dropped` found no room. */
+bool ledger_keep_early_reports(struct ledger *ledger, const char *channel, const GPtrArray *ours,
+                               const GPtrArray *unmatched, unsigned *dropped, GError **error);
+
+/* One pass over the reports that have become due since the pass before. */
+struct early_pass {
+    wall_time since, until;
+    int64_t after; /* the last id that was given; starts at 0 */
+};
+
+/* Drops those whose ids are in `done`, an array of int64_t. Gives the next `wanted` of the pass. */
+GArray *ledger_take_early_reports(struct ledger *ledger, const GArray *done,
+                                  struct early_pass *pass, unsigned wanted, GStringChunk *text,
+                                  GError **error);
 
 /* Up to `wanted` ids that `confirm_after` should ask about now, and that no other daemon gets for
  * a while. Some may be NULL, for deliveries that have had their report meanwhile. */

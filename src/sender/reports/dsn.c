@@ -223,7 +223,8 @@ void reports_add_notices(struct reports *reports, const GArray *notices)
             notice->status && notice->diagnosis && strstr(notice->diagnosis, notice->status);
         g_autofree char *detail = detail_of(has_status ? NULL : notice->status, notice->diagnosis);
         reports_add_mail(reports,
-                         (struct report){kinds[notice->kind], .address = notice->recipient,
+                         (struct report){kinds[notice->kind],
+                                         .address = notice->recipient ? notice->recipient : "",
                                          .alias = notice->alias, .detail = detail},
                          notice->message_id);
     }

@@ -10,7 +10,7 @@ static const struct term statuses[] = {
 static void read_item(const struct channel *channel, const json_t *item, struct reports *reports)
 {
     struct reply reply = {item_text(item, "from"), item_text(item, "text"),
-                          .id = item_text(item, "id")};
+                          .id = item_text(item, "id"), .may_be_national = true};
     if (channel->medium == MEDIUM_SMS && reply.from && reply.text && !item_at(item, "status")) {
         reports_add_reply(reports, channel, reply);
         return;

@@ -56,7 +56,8 @@ static void read_reply(const struct channel *channel, const char *query, GBytes 
     guint64 seconds = 0;
     g_ascii_string_to_unsigned(time ? time : "", 10, 0, G_MAXUINT32, &seconds, NULL);
     reports_add_reply(reports, channel,
-                      (struct reply){from, text, .made_at = (wall_time)seconds * SECOND});
+                      (struct reply){from, text, .made_at = (wall_time)seconds * SECOND,
+                                     .may_be_national = true});
 }
 
 static bool read_push(const struct channel *channel, const struct push *push,

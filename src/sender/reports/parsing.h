@@ -44,11 +44,12 @@ struct reply {
     const char *from; /* as the provider spells it */
     const char *text, *id;
     wall_time made_at;
+    bool may_be_national;     /* the provider passes the number on as the carrier gave it */
     bool takes_initials;      /* as in mainland China, where messages end in "reply T to leave" */
     enum report_kind meaning; /* if the provider has acted on it as a STOP or a START */
 };
 
-/* Adds a report if the text says to stop or to start. */
+/* Adds a STOP, a START or any other reply, unless it is empty. */
 void reports_add_reply(struct reports *reports, const struct channel *channel, struct reply reply);
 
 /* Adds a report on a mail. It takes the delivery from `message_id`, which may be NULL, unless it

@@ -17,14 +17,12 @@ static enum report_kind meaning_of(const struct channel *channel, struct reply r
     return reply_meaning(reply.text, all_stop, all_start);
 }
 
-/* Carriers mostly give the international number without its plus. */
-static char *clean_phone(const char *from, const char *country_code)
+/* NULL unless it is one number. */
+static char *read_phone(const char *prefix, const char *from, const char *country_code)
 {
-    if (strchr(from, ','))
-        return NULL;
-    g_autofree char *with_plus = g_strconcat("+", from + strspn(from, " +"), NULL);
-    char *clean = address_clean_phones(with_plus, NULL, NULL);
-    return clean ? clean : address_clean_phones(from, country_code, NULL);
+    g_autofree char *typed = g_strconcat(prefix, from, NULL);
+    g_autofree char *clean = address_clean_phones(typed, country_code, NULL);
+    return clean && !strstr(clean, ADDRESS_SEPARATOR) ? g_steal_pointer(&clean) : NULL;
 }
 
 void reports_add_reply(struct reports *reports, const struct channel *channel, struct reply reply)
@@ -34,17 +32,23 @@ void reports_add_reply(struct reports *reports, const struct channel *channel, s
     enum report_kind kind = reply.meaning ? reply.meaning
                             : text        ? meaning_of(channel, reply)
                                           : REPORT_REPLY;
-    if (kind == REPORT_REPLY)
+    if (kind == REPORT_REPLY && (!text || !*text))
         return;
 
-    g_autofree char *phone = reply.from ? clean_phone(reply.from, channel->country_code) : NULL;
-    if (!phone) {
-        reports_skip(reports, "a reply comes from no phone number that can be read");
+    /* Without its plus, 6465550143 is in New York or in New Zealand. The ledger knows which. */
+    const char *from = reply.from ? reply.from : "";
+    g_autofree char *abroad = read_phone("+", from + strspn(from, " +"), NULL);
+    g_autofree char *at_home =
+        reply.may_be_national ? read_phone("", from, channel->country_code) : NULL;
+    if (!abroad && !at_home) {
+        if (kind != REPORT_REPLY)
+            reports_skip(reports, "a reply comes from no phone number that can be read");
         return;
     }
     /* The log shows the detail, and has no use for a signature. */
     g_autofree char *first_line = text ? g_strndup(text, strcspn(text, "\r\n")) : NULL;
     reports_add(reports,
-                (struct report){kind, .reference = reply.id, .address = phone, .detail = first_line,
+                (struct report){kind, .reference = reply.id, .address = at_home ? at_home : abroad,
+                                .alias = at_home ? abroad : NULL, .detail = first_line,
                                 .text = text, .made_at = reply.made_at});
 }

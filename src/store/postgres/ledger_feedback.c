@@ -135,24 +135,36 @@ bool ledger_note_arrivals(struct ledger *ledger, struct arrival_note *notes, siz
     return rows != NULL;
 }
 
-bool ledger_keep_early_reports(struct ledger *ledger, const char *channel, const GPtrArray *bodies,
-                               GError **error)
+static void params_bodies(struct params *params, const GPtrArray *bodies)
 {
-    OWNED(params) params = params_new();
-    params_text(params, channel);
     struct list *list = params_list(params);
     for (guint i = 0; i < bodies->len; i++)
         list_bytes(list, bodies->pdata[i]);
-    return ledger_do(ledger, "keep_early_reports", params, error);
 }
 
-GArray *ledger_take_early_reports(struct ledger *ledger, const GArray *done, unsigned wanted,
-                                  GStringChunk *text, GError **error)
+bool ledger_keep_early_reports(struct ledger *ledger, const char *channel, const GPtrArray *ours,
+                               const GPtrArray *unmatched, unsigned *dropped, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, channel);
+    params_bodies(params, ours);
+    params_bodies(params, unmatched);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "keep_early_reports", params, error);
+    *dropped = rows ? (unsigned)cell_number(rows, 0, 0) : 0;
+    return rows != NULL;
+}
+
+GArray *ledger_take_early_reports(struct ledger *ledger, const GArray *done,
+                                  struct early_pass *pass, unsigned wanted, GStringChunk *text,
+                                  GError **error)
 {
     OWNED(params) params = params_new();
     struct list *ids = params_list(params);
     for (guint i = 0; i < done->len; i++)
         list_number(ids, g_array_index(done, int64_t, i));
+    params_number(params, pass->after);
+    params_number(params, pass->since);
+    params_number(params, pass->until);
     params_number(params, wanted);
     g_autoptr(PGresult) rows = ledger_call(ledger, "take_early_reports", params, error);
     if (!rows)
@@ -162,6 +174,7 @@ GArray *ledger_take_early_reports(struct ledger *ledger, const GArray *done, uns
         struct early_report report = {row_number(row, "id"), row_text(row, "channel"),
                                       row_text(row, "body"), row_flag(row, "is_last_try")};
         g_array_append_val(reports, report);
+        pass->after = report.id;
     }
     return reports;
 }

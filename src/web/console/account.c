@@ -86,6 +86,8 @@ static void show_past(struct page *page, const struct explanation *explanation,
         timeline_add_skip(timeline, &g_array_index(explanation->skips, struct skip_report, i));
     for (unsigned i = 0; i < explanation->mutes->len; i++)
         timeline_add_mute(timeline, &g_array_index(explanation->mutes, struct mute_report, i));
+    for (unsigned i = explanation->replies->len; i-- > 0;)
+        timeline_add_reply(timeline, &g_array_index(explanation->replies, struct reply_report, i));
     for (unsigned i = explanation->actions->len; i-- > 0;)
         timeline_add_action(timeline,
                             &g_array_index(explanation->actions, struct action_report, i));

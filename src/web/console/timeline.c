@@ -174,6 +174,14 @@ void timeline_add_mute(struct timeline *timeline, const struct mute_report *mute
             (struct entry){mute->since, WARY, .title = mute_sentence(timeline->page, mute)});
 }
 
+void timeline_add_reply(struct timeline *timeline, const struct reply_report *reply)
+{
+    struct page *page = timeline->page;
+    const char *title = say(page, "The customer replied on {1}: “{2}”",
+                            names_show_channel(page->config, reply->channel), reply->text);
+    add(timeline, (struct entry){reply->at, PLAIN, title, .detail = reply->address});
+}
+
 void timeline_add_action(struct timeline *timeline, const struct action_report *action)
 {
     static const struct {

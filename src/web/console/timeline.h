@@ -1,6 +1,7 @@
 /* What happened, in plain words and in the order of time. */
 #pragma once
 
+#include "alertd/store/ledger_replies.h"
 #include "alertd/store/ledger_reports.h"
 #include "page.h"
 
@@ -15,6 +16,7 @@ DEFINE_OWNED(timeline)
 void timeline_add_delivery(struct timeline *timeline, const struct delivery_report *delivery);
 void timeline_add_skip(struct timeline *timeline, const struct skip_report *skip);
 void timeline_add_mute(struct timeline *timeline, const struct mute_report *mute);
+void timeline_add_reply(struct timeline *timeline, const struct reply_report *reply);
 void timeline_add_action(struct timeline *timeline, const struct action_report *action);
 
 /* Newest first. With `has_links`, a delivery's entries lead to its page. False if it is empty. */
