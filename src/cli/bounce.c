@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include "alertd/feedback/record.h"
+#include "alertd/feedback/apply.h"
 #include "alertd/ops/phrases.h"
 #include "alertd/sender/report_mail.h"
 #include "output.h"

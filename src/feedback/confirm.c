@@ -1,5 +1,6 @@
 #include "alertd/feedback/confirm.h"
 
+#include "alertd/feedback/apply.h"
 #include "alertd/feedback/arrival.h"
 #include "alertd/feedback/record.h"
 #include "alertd/store/ledger_feedback.h"

@@ -1,5 +1,6 @@
 #include "early.h"
 
+#include "alertd/feedback/apply.h"
 #include "announce.h"
 
 static char *body_of(const struct report *report, enum feedback_way way)

@@ -31,12 +31,7 @@ enum fate {
 
 #define FEEDBACK_BATCH 500
 
-/* Sets a fate for each of up to FEEDBACK_BATCH reports. After a failure some may have been
- * recorded. */
-bool feedback_try(const struct feedback *feedback, const struct report *reports, size_t count,
-                  enum fate *fates, GError **error);
-
-/* For any number. Keeps the early and the open ones in the ledger for a daemon to try again, and
- * tells the log of those that were unreadable. Adds the foreign ones to `*foreign`. */
+/* Applies any number. Keeps the early and the open ones in the ledger for a daemon to try again,
+ * and tells the log of those that were unreadable. Adds the foreign ones to `*foreign`. */
 bool feedback_record(const struct feedback *feedback, const struct reports *reports,
                      unsigned *foreign, GError **error);
