@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include "alertd/ops/notes.h"
 #include "alertd/sender/types.h"
 #include "output.h"
 
@@ -14,6 +15,12 @@ int command_exit_code(const GError *error)
         [FAILURE_CONFIG] = EX_CONFIG,
     };
     return codes[ops_failure(error)];
+}
+
+void command_warn(const GPtrArray *notes)
+{
+    for (unsigned i = 0; i < notes->len; i++)
+        complain("%s", ((const struct note *)notes->pdata[i])->text);
 }
 
 int command_fail(const GError *error)

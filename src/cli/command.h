@@ -74,5 +74,7 @@ extern const struct command run_command, once_command, check_command, migrate_co
 int command_run(struct invocation *call);
 
 int command_exit_code(const GError *error);
+/* Tells of each `struct note` on standard error. */
+void command_warn(const GPtrArray *notes);
 /* Tells of the error, and returns its exit code. */
 int command_fail(const GError *error);

@@ -215,7 +215,8 @@ static void print_mutes_and_actions(const struct explanation *explanation)
 
 void print_explanation(const struct explanation *explanation)
 {
-    say_heading("Account %s", explanation->id);
+    const char *name = explanation_name(explanation);
+    say_heading("Account %s%s%s", explanation->id, name ? ", " : "", text_or(name, ""));
     print_notes(explanation->notes, "");
     for (size_t i = 0; i < explanation->config->rule_count; i++)
         print_rule(explanation, &explanation->rules[i]);

@@ -58,6 +58,7 @@ static int show_history(const struct invocation *call)
     if (!history || !list(&listing, history, &error))
         return command_fail(error);
 
+    command_warn(history_notes(history));
     if (!table)
         output_write(TONE_PLAIN, listing.shown ? "]\n" : "[]\n");
     else if (listing.shown == 0)

@@ -147,6 +147,7 @@ static bool preview_rule(const struct invocation *call, const struct rule *rule,
         id ? preview_account(call->ops, rule, id, error) : preview_make(call->ops, rule, error);
     if (!preview)
         return false;
+    command_warn(preview->notes);
     for (unsigned i = 0; i < preview->warnings->len; i++)
         complain("warning: %s", (const char *)preview->warnings->pdata[i]);
     if (json)

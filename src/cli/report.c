@@ -44,6 +44,7 @@ static int show_report(const struct invocation *call)
                                                  options[OPTION_UNTIL], NULL, NULL, &error);
     if (!report)
         return command_fail(error);
+    command_warn(report->notes);
     if (options[OPTION_JSON])
         print_json(cost_report_json(report));
     else if (options[OPTION_CSV])

@@ -67,6 +67,8 @@ static void print_text(const struct status_report *status)
         say_in(TONE_GOOD, "Healthy.");
     for (unsigned i = 0; i < status->problems->len; i++)
         say_in(TONE_BAD, "Unhealthy: %s", ((const struct note *)status->problems->pdata[i])->text);
+    for (unsigned i = 0; i < status->notes->len; i++)
+        say_in(TONE_WARY, "Note: %s", ((const struct note *)status->notes->pdata[i])->text);
     if (status->has_ledger) {
         print_daemons(status);
         print_rules(status);
@@ -94,6 +96,7 @@ static int show_status(const struct invocation *call)
         return EX_USAGE;
     }
     OWNED(status_report) status = status_take(call->ops);
+    status_ask_sources(status, call->ops);
     if (call->options[OPTION_PROMETHEUS])
         print_metrics(status);
     else if (call->options[OPTION_JSON])

@@ -102,6 +102,8 @@ static void describe_overdue(struct survey *survey, const struct queue_report *q
     else if (survey->now - queue->accepted_at > survey->config->stall_after)
         cause = "the channel has sent nothing in that time; see whether its provider is slow to "
                 "answer, and whether a daemon runs";
+    else
+        problem->is_overload = true;
     problem->count = queue->due;
     problem->since = queue->due_since;
     problem->has_outage = outage != NULL;
@@ -123,11 +125,12 @@ static void describe_unanswered(struct survey *survey, const struct queue_report
     g_autofree char *reply = queue->reply && queue->address
                                  ? address_mask_within(queue->reply, queue->address)
                                  : g_strdup(queue->reply);
+    problem->reply = phrase(survey, "%s", reply ? reply : "no reply");
     problem->count = queue->unanswered;
     problem->since = queue->failed_at;
     problem->text = phrase(survey, "%s failed, and nothing has been accepted in the %s since: %s",
                            deliveries(survey, queue->unanswered, queue),
-                           how_long(survey, queue->failed_at), reply ? reply : "no reply");
+                           how_long(survey, queue->failed_at), problem->reply);
 }
 
 static void describe_stranded(struct survey *survey, const struct queue_report *queue,
@@ -224,11 +227,12 @@ static bool check_losses(struct survey *survey, struct ledger *ledger, GError **
             return false;
         struct problem problem = {PROBLEM_LOSSES,         "losses",          channel->name,
                                   .channel = it->channel, .count = it->lost, .since = it->since};
-        problem.text =
-            phrase(survey,
-                   "%" PRId64 " of %" PRId64 " messages on %s in the last hour were "
-                   "refused or reported lost; the commonest reason: %s",
-                   it->lost, it->attempted, channel->name, commonest_reason(survey, losses));
+        problem.out_of = it->attempted;
+        problem.reply = commonest_reason(survey, losses);
+        problem.text = phrase(survey,
+                              "%" PRId64 " of %" PRId64 " messages on %s in the last hour were "
+                              "refused or reported lost; the commonest reason: %s",
+                              it->lost, it->attempted, channel->name, problem.reply);
         g_array_append_val(survey->problems, problem);
     }
     return reports != NULL;

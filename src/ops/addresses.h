@@ -9,6 +9,13 @@ char *lookup_clean_address(const struct channel *channel, const char *typed);
 /* The same for the list in the account's row, whatever its switch says. */
 char *lookup_list_in(const struct channel *channel, const struct account *account);
 
+/* The digits of a phone number, without its extension, for the caller to free.
+ * NULL if `typed` is no such number, or too short to search by. */
+char *lookup_digits(const char *typed);
+/* Whether a column holds `typed` as it is stored, or a number with the same last digits. For what
+ * no channel can read. */
+bool lookup_resembles(const char *stored, const char *typed);
+
 /* These add to an array that owns its text, and leave out what it has already. */
 
 /* The members of a clean list, which may be NULL. */

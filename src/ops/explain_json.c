@@ -14,6 +14,15 @@ const char *rule_finding_state(const struct rule_finding *finding)
     return account_is_healthy(account) ? "healthy" : "no_amount";
 }
 
+const char *explanation_name(const struct explanation *explanation)
+{
+    const char *name = NULL;
+    for (size_t i = 0; i < explanation->config->rule_count && !name; i++)
+        if (explanation->rules[i].account)
+            name = account_get(explanation->rules[i].account, "name");
+    return name;
+}
+
 static void put_channel(json_t *json, const struct explanation *explanation,
                         const struct channel_finding *finding)
 {

@@ -6,8 +6,6 @@
 #include "alertd/message/recipient.h"
 #include "alertd/ops/phrases.h"
 
-#include <inttypes.h>
-
 static bool is_about_to_send(const struct rule_finding *rule, const struct channel_finding *finding)
 {
     enum verdict verdict = finding->judgement.verdict;
@@ -24,15 +22,13 @@ static bool note_channel_state(const struct ops *ops, struct explanation *explan
         !ledger_channel_report(ops->ledger, channel, &report, explanation->text, error))
         return false;
     if (report.down_since)
-        note_add(finding->notes, NOTE_CHANNEL_DOWN, channel->name, report.down_since,
-                 "the channel is down since %s: %s", local_time(report.down_since).text,
-                 text_or(report.down_reason, "no reason"));
+        NOTE(finding->notes, NOTE_WAITS_FOR_CHANNEL, .name = channel->name, .at = report.down_since,
+             .detail = report.down_reason);
     if (report.down_since && channel->fallback)
-        note_add(finding->notes, NOTE_FALLBACK, channel->fallback->name, 0, "%s sends in its place",
-                 channel->fallback->name);
+        NOTE(finding->notes, NOTE_FALLBACK, .name = channel->fallback->name);
     if (daily_limit_is_reached(channel, report.used_today))
-        note_add(finding->notes, NOTE_DAILY_LIMIT, channel->name, 0,
-                 "today's daily_limit of %u is used up", channel->daily_limit);
+        NOTE(finding->notes, NOTE_DAILY_LIMIT, .name = channel->name,
+             .limit = channel->daily_limit);
     return true;
 }
 
@@ -44,25 +40,20 @@ static void note_timing(const struct explanation *explanation, const struct rule
     millis delay =
         rule_channel_delay(&rule->rule->channels[index], finding->escalated_from != NULL);
     if (delay && finding->judgement.verdict == VERDICT_SEND)
-        note_add(finding->notes, NOTE_DELAY, channel->name, 0,
-                 "it is sent only if the account is still due %s later",
-                 clock_format_length(delay).text);
+        NOTE(finding->notes, NOTE_DELAY, .name = channel->name, .length = delay);
     wall_time quiet_until = recipient_quiet_until(channel, rule->account, explanation->now);
     if (quiet_until > explanation->now)
-        note_add(finding->notes, NOTE_QUIET_HOURS, channel->name, quiet_until,
-                 "quiet hours last until %s", local_time(quiet_until).text);
+        NOTE(finding->notes, NOTE_QUIET_HOURS, .name = channel->name, .at = quiet_until);
     const char *zone = recipient_unreadable_zone(channel, rule->account);
     if (zone)
-        note_add(finding->notes, NOTE_CONFIG, channel->name, 0,
-                 "the time zone %s cannot be read, so quiet hours go by the channel's", zone);
+        NOTE(finding->notes, NOTE_UNREADABLE_ZONE, .detail = zone);
 }
 
 static void note_left_out(const struct account *account, struct channel_finding *finding)
 {
     struct recipient recipient = recipient_of(finding->channel, account);
     if (recipient.left_out)
-        note_add(finding->notes, NOTE_CONFIG, finding->channel->name, 0,
-                 "a part of its list cannot be read, and gets nothing: %s", recipient.left_out);
+        NOTE(finding->notes, NOTE_PARTIAL_LIST, .detail = recipient.left_out);
     recipient_clear(&recipient);
 }
 
@@ -74,12 +65,11 @@ static bool note_scans(const struct ops *ops, struct explanation *explanation,
         !ledger_rule_report(ops->ledger, finding->rule, &report, explanation->text, error))
         return false;
     if (report.failures > 0)
-        note_add(finding->notes, NOTE_SCAN_FAILED, finding->rule->name, 0,
-                 "the last scan failed: %s", text_or(report.failure, "no reason"));
+        NOTE(finding->notes, NOTE_SCAN_FAILED, .name = finding->rule->name,
+             .detail = report.failure);
     if (report.held_since && !report.is_released)
-        note_add(finding->notes, NOTE_BRAKE, finding->rule->name, report.held_since,
-                 "the brake holds %" PRId64 " alert%s since %s; see alertd release",
-                 report.tally.held, plural(report.tally.held), local_time(report.held_since).text);
+        NOTE(finding->notes, NOTE_HELD, .name = finding->rule->name, .at = report.held_since,
+             .count = report.tally.held);
     finding->scanned_at = report.succeeded_at;
     return true;
 }
@@ -90,8 +80,7 @@ static void note_config_errors(const struct config *config, struct rule_finding 
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     query_check_rule(config, finding->rule, finding->account->columns, errors, warnings);
     for (unsigned i = 0; i < errors->len; i++)
-        note_add(finding->notes, NOTE_CONFIG, finding->rule->name, 0, "%s",
-                 (const char *)errors->pdata[i]);
+        NOTE(finding->notes, NOTE_CONFIG, .detail = errors->pdata[i]);
 }
 
 static bool note_rule(const struct ops *ops, struct explanation *explanation,
@@ -164,7 +153,7 @@ static bool note_health(const struct ops *ops, struct explanation *explanation, 
     if (!problems)
         return false;
     if (daemons->len == 0)
-        note_add(explanation->notes, NOTE_NO_DAEMON, NULL, 0, "no daemon is running");
+        NOTE(explanation->notes, NOTE_NO_DAEMON);
     for (unsigned i = 0; i < problems->len; i++) {
         const struct problem *problem = &g_array_index(problems, struct problem, i);
         if ((!problem->origin && !problem->channel) ||
@@ -181,11 +170,10 @@ bool explain_add_notes(const struct ops *ops, struct explanation *explanation, G
         if (!note_rule(ops, explanation, &explanation->rules[i], error))
             return false;
     if (!ops->ledger)
-        note_add(explanation->notes, NOTE_NO_DAEMON, NULL, 0, "no daemon has run yet");
+        NOTE(explanation->notes, NOTE_NEVER_RAN);
     else if (!note_health(ops, explanation, error))
         return false;
     if (outage_is_open("redis", NULL))
-        note_add(explanation->notes, NOTE_REDIS, NULL, 0,
-                 "Redis does not answer, so the ledger decides alone");
+        NOTE(explanation->notes, NOTE_LEDGER_ALONE);
     return true;
 }

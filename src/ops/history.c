@@ -27,7 +27,7 @@ struct history {
     GArray *page;
     GStringChunk *page_text;
     struct refresher *refresher; /* NULL unless it refreshes */
-    GPtrArray *warnings;
+    GPtrArray *warnings, *notes;
 };
 
 /* Takes over `text`, which may be NULL. */
@@ -112,11 +112,12 @@ static bool read_query(struct history *history, const struct history_query *quer
     if (!read_limit(query->limit, &history->left, error) ||
         !read_status(query->status, &filter->status, error) ||
         !names_select(history->ops->config, &selection, error) ||
-        !period_read(query->since, query->until, ops_now(history->ops), &period, error))
+        !period_read(history->ops, query->since, query->until, &period, error))
         return false;
     if (query->after && strlen(query->after) >= sizeof history->last.text)
         return ops_fail(error, FAILURE_USAGE, "after takes the id of a delivery");
 
+    period_note_gap(history->ops, period, history->notes);
     filter->origin = selection.origin;
     filter->channel = selection.channel;
     filter->since = period.since;
@@ -136,6 +137,7 @@ struct history *history_open(const struct ops *ops, const struct history_query *
                                 .addresses = g_ptr_array_new_with_free_func(g_free),
                                 .filter_text = g_string_chunk_new(256),
                                 .has_more = true,
+                                .notes = notes_new(),
                                 .page_text = g_string_chunk_new(4096),
                                 .warnings = g_ptr_array_new_with_free_func(g_free)};
     if (!read_query(history, query, error))
@@ -150,6 +152,7 @@ void history_free(struct history *history)
     g_clear_pointer(&history->refresher, refresher_free);
     g_clear_pointer(&history->page, g_array_unref);
     g_ptr_array_unref(history->warnings);
+    g_ptr_array_unref(history->notes);
     g_ptr_array_unref(history->addresses);
     g_string_chunk_free(history->page_text);
     g_string_chunk_free(history->filter_text);
@@ -196,6 +199,11 @@ const GArray *history_next(struct history *history, GError **error)
 const char *history_more(const struct history *history)
 {
     return history->has_more ? history->last.text : NULL;
+}
+
+const GPtrArray *history_notes(const struct history *history)
+{
+    return history->notes;
 }
 
 const GPtrArray *history_warnings(const struct history *history)

@@ -128,6 +128,48 @@ static void search_addresses(struct search *search)
     }
 }
 
+/* A channel's, or one that looks as if it held addresses although no channel reads it. */
+static bool holds_addresses(const struct config *config, const char *column)
+{
+    for (size_t i = 0; i < config->channel_count; i++)
+        if (config->channels[i].to_column &&
+            g_ascii_strcasecmp(column, config->channels[i].to_column) == 0)
+            return true;
+    return g_regex_match_simple("(^|_)(e?mail|(tele)?phone|mobile|msisdn)(_?(address|number))?$",
+                                column, G_REGEX_CASELESS, 0);
+}
+
+static bool search_text(struct search *search, const struct rule *rule, const char *column,
+                        GError **error)
+{
+    g_autofree char *digits = lookup_digits(search->typed);
+    ops_progress(search->ops, "searching the column %s of the rule %s", column, rule->name);
+    OWNED(spool) spool =
+        source_search(search->ops->source, rule, column, text_or(digits, search->typed), error);
+    const GPtrArray *page = NULL;
+    while (spool && (page = spool_read(spool, error)) && page->len > 0)
+        for (unsigned i = 0; i < page->len; i++)
+            if (lookup_resembles(text_or(account_get(page->pdata[i], column), ""), search->typed))
+                note_id(search, account_id(page->pdata[i]));
+    return page != NULL;
+}
+
+/* The customers who complain are those whose address cannot be read. */
+static void search_stored_text(struct search *search)
+{
+    const struct config *config = search->ops->config;
+    for (size_t r = 0; *search->typed && r < config->rule_count; r++) {
+        const struct rule *rule = &config->rules[r];
+        GError *error = NULL;
+        OWNED(columns) columns = source_describe(search->ops->source, rule, &error);
+        for (int i = 0; !error && i < columns->count; i++)
+            if (holds_addresses(config, columns->at[i].name))
+                search_text(search, rule, columns->at[i].name, &error);
+        if (error)
+            note_failure(search, rule, error);
+    }
+}
+
 static GPtrArray *find(const struct ops *ops, const char *typed, unsigned most,
                        void (*look)(struct search *), GError **error)
 {
@@ -178,6 +220,8 @@ static void search_everywhere(struct search *search)
         search_addresses(search);
     if (search->ids->len == 0)
         search_deliveries(search);
+    if (search->ids->len == 0 && !search->failure)
+        search_stored_text(search);
 }
 
 GPtrArray *explain_find(const struct ops *ops, const char *typed, GError **error)
@@ -190,6 +234,17 @@ GPtrArray *explain_find(const struct ops *ops, const char *typed, GError **error
              "every rule's query omits %s, as an id and as an address, and the ledger has no such "
              "account",
              typed);
+    return NULL;
+}
+
+char *lookup_name(const struct ops *ops, const char *id)
+{
+    for (size_t i = 0; i < ops->config->rule_count; i++) {
+        OWNED(account) account = NULL;
+        if (lookup_row(ops, &ops->config->rules[i], id, &account, NULL) && account &&
+            account_get(account, "name"))
+            return g_strdup(account_get(account, "name"));
+    }
     return NULL;
 }
 

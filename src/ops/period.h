@@ -1,5 +1,6 @@
 #pragma once
 
+#include "alertd/ops/notes.h"
 #include "alertd/ops/ops.h"
 
 /* 0 leaves that end open. */
@@ -7,7 +8,11 @@ struct period {
     wall_time since, until;
 };
 
-/* Each end is NULL, a duration before `now`, or an ISO 8601 date with or without a time, in the
- * zone of TZ unless it names one. */
-bool period_read(const char *since, const char *until, wall_time now, struct period *period,
+/* Each end is NULL, a duration before now, `today`, `yesterday`, `this month`, `last month`, or a
+ * date with or without a time, in the zone of TZ unless it names one. The period stops where
+ * `until` begins, unless `ops->includes_until`. */
+bool period_read(const struct ops *ops, const char *since, const char *until, struct period *period,
                  GError **error);
+
+/* Adds a note if the period asks for more than `keep_history` keeps. */
+void period_note_gap(const struct ops *ops, struct period period, GPtrArray *notes);

@@ -1,5 +1,6 @@
 #include "alertd/ops/preview.h"
 
+#include "alertd/base/outage.h"
 #include "alertd/message/query_check.h"
 #include "alertd/ops/phrases.h"
 #include "alertd/scan/judge.h"
@@ -162,6 +163,7 @@ static struct preview *make(const struct ops *ops, const struct rule *rule, enum
     *preview = (struct preview){.rule = rule,
                                 .channels = g_new0(struct channel_preview, rule->channel_count),
                                 .channel_count = rule->channel_count,
+                                .notes = notes_new(),
                                 .warnings = g_ptr_array_new_with_free_func(g_free),
                                 .text = g_string_chunk_new(4096)};
     for (size_t i = 0; i < rule->channel_count; i++) {
@@ -175,6 +177,8 @@ static struct preview *make(const struct ops *ops, const struct rule *rule, enum
         preview_free(preview);
         return NULL;
     }
+    if (rule->warn_before && outage_is_open("redis", NULL))
+        NOTE(preview->notes, NOTE_PACES_UNKNOWN, .name = rule->name);
     apply_limits(preview);
     return preview;
 }
@@ -198,6 +202,7 @@ struct preview *preview_account(const struct ops *ops, const struct rule *rule, 
 void preview_free(struct preview *preview)
 {
     g_free(preview->channels);
+    g_ptr_array_unref(preview->notes);
     g_ptr_array_unref(preview->warnings);
     g_string_chunk_free(preview->text);
     g_free(preview);

@@ -84,13 +84,15 @@ struct cost_report *cost_report_make(const struct ops *ops, const char *since, c
 {
     wall_time now = ops_now(ops);
     struct period period;
-    if (!period_read(since, until, now, &period, error))
+    if (!period_read(ops, since, until, &period, error))
         return NULL;
     struct cost_report *report = g_new(struct cost_report, 1);
     *report = (struct cost_report){.since = period.since,
                                    .until = period.until ? period.until : now,
                                    .totals = g_array_new(false, false, sizeof(struct total)),
+                                   .notes = notes_new(),
                                    .text = g_string_chunk_new(1024)};
+    period_note_gap(ops, period, report->notes);
     ops_progress(ops, "counting deliveries");
     g_autoptr(GStringChunk) names = g_string_chunk_new(1024);
     struct recovery_count count = {.ledger = ops->ledger,
@@ -119,6 +121,7 @@ struct cost_report *cost_report_make(const struct ops *ops, const char *since, c
 void cost_report_free(struct cost_report *report)
 {
     g_array_unref(report->totals);
+    g_ptr_array_unref(report->notes);
     g_string_chunk_free(report->text);
     g_free(report);
 }

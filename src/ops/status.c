@@ -1,11 +1,14 @@
 #include "alertd/ops/status.h"
 
-#include "alertd/ops/phrases.h"
-
-#include <inttypes.h>
+#include "alertd/core/address.h"
+#include "alertd/delivery/schedule.h"
+#include "alertd/ops/names.h"
+#include "alertd/store/ledger_health.h"
 
 /* A rule is overdue once it has missed a whole scan, and this much more. */
 #define SCAN_GRACE MINUTE
+/* Of one rule's failing messages on one channel. */
+#define MOST_COUNTED 10000
 
 static bool read_ledger(struct status_report *status, struct ledger *ledger, GError **error)
 {
@@ -46,42 +49,72 @@ static void judge_rule(struct status_report *status, const struct rule *rule,
     bool is_overdue = !report->is_scanning && status->now - expected_since > allowed;
 
     if (report->failures > 0)
-        note_add(status->problems, NOTE_SCAN_FAILED, rule->name, 0,
-                 "the last scan of %s failed: %s", rule->name,
-                 text_or(report->failure, "no reason was given"));
-    else if (is_overdue && report->succeeded_at)
-        note_add(status->problems, NOTE_SCAN_OVERDUE, rule->name, report->succeeded_at,
-                 "%s was last scanned %s, although its interval is %s", rule->name,
-                 relative_time(report->succeeded_at, status->now).text,
-                 clock_format_length(rule->interval).text);
+        NOTE(status->problems, NOTE_SCAN_FAILED, .name = rule->name, .detail = report->failure);
     else if (is_overdue)
-        note_add(status->problems, NOTE_SCAN_OVERDUE, rule->name, 0, "%s has never been scanned",
-                 rule->name);
+        NOTE(status->problems, report->succeeded_at ? NOTE_SCAN_OVERDUE : NOTE_NEVER_SCANNED,
+             .name = rule->name, .age = status->now - report->succeeded_at,
+             .length = rule->interval);
     if (report->held_since)
-        note_add(status->problems, NOTE_BRAKE, rule->name, report->held_since,
-                 "the brake of %s holds %" PRId64 " alert%s since %s; %s", rule->name,
-                 report->tally.held, plural(report->tally.held),
-                 local_time(report->held_since).text,
-                 report->is_released ? "the next scan passes it"
-                                     : "see alertd preview and alertd release");
+        NOTE(status->problems, report->is_released ? NOTE_BRAKE_RELEASED : NOTE_BRAKE,
+             .name = rule->name, .at = report->held_since, .count = report->tally.held);
+}
+
+static void judge_channel(struct status_report *status, const struct channel *channel,
+                          const struct channel_status *found)
+{
+    const struct channel_report *report = &found->report;
+    int64_t waiting = found->backlog.queued + found->backlog.retrying + found->backlog.deferred;
+    if (report->down_since)
+        NOTE(status->problems, NOTE_CHANNEL_DOWN, .name = channel->name, .at = report->down_since,
+             .detail = report->down_reason);
+    if (waiting > 0 && daily_limit_is_reached(channel, report->used_today))
+        NOTE(status->notes, NOTE_DAILY_LIMIT_HOLDS, .name = channel->name,
+             .limit = channel->daily_limit, .count = waiting);
+}
+
+static bool is_stalled(const struct status_report *status, const struct queue_report *queue)
+{
+    for (unsigned i = 0; i < status->waits->len; i++) {
+        const struct problem *problem = &g_array_index(status->waits, struct problem, i);
+        if (problem->channel && problem_concerns(problem, queue->origin, queue->channel))
+            return true;
+    }
+    return false;
+}
+
+/* Failures that are too few to call the channel down, and too young to be a stall. */
+static bool note_failures(struct status_report *status, struct ledger *ledger, GError **error)
+{
+    int64_t retrying = 0;
+    for (size_t i = 0; i < status->config->channel_count; i++)
+        retrying += status->channels[i].backlog.retrying;
+    if (retrying == 0)
+        return true;
+    g_autoptr(GArray) queues = ledger_queue_reports(ledger, MOST_COUNTED, status->text, error);
+    for (unsigned i = 0; queues && i < queues->len; i++) {
+        const struct queue_report *queue = &g_array_index(queues, struct queue_report, i);
+        if (queue->unanswered == 0 || queue->is_down || is_stalled(status, queue))
+            continue;
+        g_autofree char *reply = queue->reply && queue->address
+                                     ? address_mask_within(queue->reply, queue->address)
+                                     : g_strdup(queue->reply);
+        NOTE(status->notes, NOTE_CHANNEL_FAILING,
+             .name = names_show_channel(status->config, queue->channel), .count = queue->unanswered,
+             .at = queue->failed_at, .detail = reply);
+    }
+    return queues != NULL;
 }
 
 static void judge(struct status_report *status)
 {
     const struct config *config = status->config;
     if (status->daemons->len == 0 && !runs_from_cron(status))
-        note_add(status->problems, NOTE_NO_DAEMON, NULL, 0, "no daemon is running");
+        NOTE(status->problems, NOTE_NO_DAEMON);
     for (size_t i = 0; i < config->rule_count; i++)
         if (config->rules[i].channel_count > 0)
             judge_rule(status, &config->rules[i], &status->rules[i]);
-    for (size_t i = 0; i < config->channel_count; i++) {
-        const struct channel_report *report = &status->channels[i].report;
-        if (report->down_since)
-            note_add(status->problems, NOTE_CHANNEL_DOWN, config->channels[i].name,
-                     report->down_since, "the channel %s is down since %s: %s",
-                     config->channels[i].name, local_time(report->down_since).text,
-                     text_or(report->down_reason, "no reason was given"));
-    }
+    for (size_t i = 0; i < config->channel_count; i++)
+        judge_channel(status, &config->channels[i], &status->channels[i]);
 }
 
 static void judge_waits(struct status_report *status)
@@ -99,17 +132,16 @@ static void ask_postgres(struct status_report *status, struct ops ops)
     g_autoptr(GError) error = NULL;
     status->postgres_answers = true;
     if (!ops_connect(&ops, LEDGER_OPTIONAL, &error) ||
-        (ops.ledger && !read_ledger(status, ops.ledger, &error))) {
+        (ops.ledger &&
+         !(read_ledger(status, ops.ledger, &error) && note_failures(status, ops.ledger, &error)))) {
         status->postgres_answers = ops_failure(error) == FAILURE_CONFIG;
-        note_add(status->problems, NOTE_POSTGRES, NULL, 0, "postgres: %s", error->message);
+        NOTE(status->problems, NOTE_POSTGRES, .detail = error->message);
     } else if (ops.ledger) {
         status->has_ledger = true;
         judge(status);
         judge_waits(status);
     } else {
-        note_add(status->problems, NOTE_NO_DAEMON, NULL, 0,
-                 "no daemon has run: the schema %s holds no ledger yet",
-                 status->config->postgres.schema);
+        NOTE(status->problems, NOTE_NO_LEDGER, .name = status->config->postgres.schema);
     }
 }
 
@@ -119,8 +151,12 @@ static void ask_redis(struct status_report *status, const struct latch *stop)
     OWNED(event_queue) queue = event_queue_new(&config->redis, config->events.list, stop);
     g_autoptr(GError) error = NULL;
     status->redis_answers = event_queue_count(queue, &status->events, &error);
-    if (!status->redis_answers)
-        note_add(status->problems, NOTE_REDIS, NULL, 0, "redis: %s", error->message);
+    if (status->redis_answers)
+        return;
+    NOTE(status->problems, NOTE_REDIS, .detail = error->message);
+    for (size_t i = 0; i < config->rule_count; i++)
+        if (config->rules[i].warn_before)
+            NOTE(status->notes, NOTE_PACES_UNKNOWN, .name = config->rules[i].name);
 }
 
 struct status_report *status_take(const struct ops *ops)
@@ -129,6 +165,7 @@ struct status_report *status_take(const struct ops *ops)
     *status = (struct status_report){
         .config = ops->config,
         .problems = notes_new(),
+        .notes = notes_new(),
         .rules = g_new0(struct rule_report, ops->config->rule_count),
         .channels = g_new0(struct channel_status, ops->config->channel_count),
         .text = g_string_chunk_new(1024),
@@ -138,9 +175,26 @@ struct status_report *status_take(const struct ops *ops)
     return status;
 }
 
+void status_ask_sources(struct status_report *status, const struct ops *ops)
+{
+    const struct config *config = status->config;
+    g_autoptr(GHashTable) asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < config->rule_count; i++) {
+        const struct rule *rule = &config->rules[i];
+        if (!rule->source || status->rules[i].failures > 0 ||
+            !g_hash_table_add(asked, g_strdup(rule->source)))
+            continue;
+        g_autoptr(GError) error = NULL;
+        OWNED(columns) columns = source_describe(ops->source, rule, &error);
+        if (!columns && ops_failure(error) == FAILURE_UNAVAILABLE)
+            NOTE(status->problems, NOTE_SOURCE, .name = rule->name, .detail = error->message);
+    }
+}
+
 void status_report_free(struct status_report *status)
 {
     g_ptr_array_unref(status->problems);
+    g_ptr_array_unref(status->notes);
     g_clear_pointer(&status->daemons, g_array_unref);
     g_clear_pointer(&status->waits, g_array_unref);
     g_free(status->rules);

@@ -42,6 +42,7 @@ json_t *status_json(const struct status_report *status)
     json_t *json = json_object();
     put_flag(json, "healthy", status->problems->len == 0);
     put_notes(json, "problems", status->problems);
+    put_notes(json, "notes", status->notes);
     json_t *daemons = put_array(json, "daemons");
     json_t *rules = put_array(json, "rules");
     json_t *channels = put_array(json, "channels");

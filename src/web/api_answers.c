@@ -31,6 +31,7 @@ void api_description(struct exchange *exchange)
 void api_status(struct exchange *exchange)
 {
     OWNED(status_report) status = status_take(exchange->ops);
+    status_ask_sources(status, exchange->ops);
     api_reply(exchange, MHD_HTTP_OK, status_json(status));
 }
 

@@ -38,6 +38,7 @@ struct exchange {
     const struct access_token *access;
     const char *caller; /* borrowed; who it is, where neither `access` nor `client` tells */
     const void *route;
+    bool is_from_form; /* a person filled in its fields, on the console */
     /* Words a refusal. Without it the reason goes as plain text. */
     void (*word_refusal)(struct exchange *exchange, const char *reason);
 

@@ -28,6 +28,7 @@ struct ops *stores_open(struct stores *stores, const struct exchange *exchange, 
     stores->lent = stores->owned;
     stores->lent.who = exchange->access ? exchange->access->name : NULL;
     stores->lent.hides_links = !exchange->access || !exchange->access->may_act;
+    stores->lent.includes_until = exchange->is_from_form;
     return &stores->lent;
 }
 

@@ -137,7 +137,7 @@ def test_support_learns_whether_a_customer_was_warned(site, front, browser):
     browser.follow("Account 4")
     assert_shows(browser, "No warning is on record", "Nothing has happened yet")
     search(browser, "nobody@example.com")
-    assert_shows(browser, "Nothing was found", "country code")
+    assert_shows(browser, "Nothing was found", "last six digits")
     browser.check("not-found")
 
     search(browser, " +1 (555) 000-0001 ")

@@ -2,34 +2,19 @@
 
 import json
 import re
-from http.cookies import SimpleCookie
 from urllib.parse import urlencode
 
 from harness.clock import Clock
+from harness.console import Session, sign_in
 from harness.http_client import ACT, READ, Endpoint, grant_access, listen
 from harness.package import TOP
 
 LITERAL = r'"((?:[^"\\]|\\.)*)"'
 
 
-def sign_in(port, token, back="", **headers):
-    return port.post("/sign-in", urlencode({"token": token, "back": back}), headers=headers)
-
-
-class Session:
-    def __init__(self, port, token):
-        self.port = port
-        cookie = SimpleCookie(sign_in(port, token).headers["Set-Cookie"])["alertd_session"]
-        assert cookie["httponly"] and cookie["samesite"] == "Lax" and token not in cookie.value
-        self.headers = {"Cookie": f"other=1; alertd_session={cookie.value}"}
-        self.key = re.search(r"name='key' value='(\w+)'", self.get("/").text)[1]
-
-    def get(self, target):
-        return self.port.get(target, headers=self.headers)
-
-    def mute(self, key, **headers):
-        form = urlencode({"account": 1, "channel": "sms", "key": key})
-        return self.port.post("/mute", form, headers=self.headers | headers).status
+def mute(session, key, **headers):
+    form = urlencode({"account": 1, "channel": "sms", "key": key})
+    return session.port.post("/mute", form, headers=session.headers | headers).status
 
 
 def test_an_action_needs_a_post_from_our_page_and_the_role(site):
@@ -39,12 +24,12 @@ def test_an_action_needs_a_post_from_our_page_and_the_role(site):
     site.start().wait_for("send", count=2)
     actor, reader = Session(port, ACT), Session(port, READ)
     assert actor.get(f"/mute?account=1&channel=sms&key={actor.key}").status == 405
-    assert [actor.mute(""), actor.mute(reader.key), reader.mute(reader.key),
-            actor.mute(actor.key, **{"Sec-Fetch-Site": "same-site"})] == [403] * 4
+    assert [mute(actor, ""), mute(actor, reader.key), mute(reader, reader.key),
+            mute(actor, actor.key, **{"Sec-Fetch-Site": "same-site"})] == [403] * 4
     assert port.post("/mute", f"account=1&channel=sms&key={actor.key}").status == 401
     assert port.request("PUT", "/api/v1/accounts/1/mutes/sms", headers=actor.headers).status == 401
     assert site.value("SELECT count(*) FROM alertd.mute") == 0
-    assert actor.mute(actor.key) == 303
+    assert mute(actor, actor.key) == 303
     assert site.value("SELECT who FROM alertd.action") == "oncall"
 
     assert sign_in(port, ACT, **{"Sec-Fetch-Site": "cross-site"}).status == 403
@@ -60,7 +45,7 @@ def test_an_action_needs_a_post_from_our_page_and_the_role(site):
         page = reader.get(f"/report?{period}").text
         charted = re.findall(r"Sent</dt><dd>(\d+)", page) or ["0"]
         assert int(charted[0]) == sum(map(int, re.findall(r"'Sent'>(\d+)", page))), period
-    download = reader.get("/report.csv?since=2020-01-01&until=2020-01-02")
+    download = reader.get("/report.csv?since=2020-01-01&until=2020-01-01")
     assert download.text == site.run("report", "--csv", "--until", "2020-01-02").stdout
 
 
@@ -129,11 +114,27 @@ def test_a_timeline_names_each_address_that_a_list_missed(site):
     assert "Try again now" in session.get(f"/delivery?id={sent['id']}").text
 
 
+def sentences(text, before=""):
+    """The string literals of C text, with neighbours joined."""
+    return {"".join(re.findall(LITERAL, found[0]))
+            for found in re.findall(rf"{before}((?:{LITERAL}\s*)+)", text)}
+
+
 def test_every_phrase_has_its_chinese():
-    sources = "".join(path.read_text() for path in (TOP / "src/web/console").glob("*.c"))
-    phrases = {"".join(re.findall(LITERAL, found[0])) for found in re.findall(
-        rf"(?:\bsay\(\s*page,|PHRASE\()\s*((?:{LITERAL}\s*)+)", sources)}
+    pages = "".join(path.read_text() for path in (TOP / "src/web/console").glob("*.c"))
+    catalogue = (TOP / "src/ops/catalogue.c").read_text().partition("=")[2]
     chinese = json.loads((TOP / "src/web/assets/console.zh.json").read_text())
-    assert phrases == set(chinese)
+    assert sentences(pages, r"(?:\bsay\(\s*page,|PHRASE\()\s*") | sentences(catalogue) == set(
+        chinese)
     for english, translation in chinese.items():
-        assert sorted(re.findall(r"{\d}", english)) == sorted(re.findall(r"{\d}", translation))
+        assert sorted(re.findall(r"{\w+}", english)) == sorted(re.findall(r"{.*?}", translation))
+
+
+def test_the_reasons_in_chinese_are_those_of_the_code():
+    paths = [*(TOP / "src").rglob("*.c"), *(TOP / "sql/functions").iterdir()]
+    code = re.sub(r'"\s+"', "", "".join(path.read_text() for path in paths))
+    reasons = json.loads((TOP / "src/web/assets/reasons.zh.json").read_text())
+    assert [part for reason in reasons for part in re.split(r"{\d}", reason)
+            if part not in code] == []
+    given = sentences(code, r"(?:address_refuse\(\s*error|job_(?:cancel|drop_address)\(job),\s*")
+    assert [text for text in given if not any(key.startswith(text) for key in reasons)] == []

@@ -17,9 +17,12 @@ struct problem {
     const char *peer, *name;      /* as in the log's `down` line */
     const char *origin, *channel; /* as in the ledger; NULL if it is not tied to one */
     int64_t count;                /* of deliveries, where it is about some */
+    int64_t out_of;               /* for losses */
     wall_time since;
-    const char *text; /* one line, with the cause */
-    bool has_outage;  /* the cause is an outage, which is told by itself */
+    const char *text;  /* one line, with the cause */
+    const char *reply; /* of the provider, if its failures are the cause */
+    bool is_overload;  /* the channel works, but too slowly */
+    bool has_outage;   /* the cause is an outage, which is told by itself */
 };
 
 /* An array of `struct problem`, for the caller to unref. Their text lives in `text`. */

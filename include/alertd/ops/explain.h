@@ -45,19 +45,25 @@ struct explanation {
     GStringChunk *text;
 };
 
-/* The id of the account with this id, or else the ids of those with this address: one more than
- * EXPLAIN_MOST_ACCOUNTS at most. The array owns its text. Fails rather than find none. */
+/* The id of the account with this id, or else the ids of those with this address, or a like one:
+ * one more than EXPLAIN_MOST_ACCOUNTS at most. The array owns its text. Fails rather than find
+ * none. */
 GPtrArray *explain_find(const struct ops *ops, const char *typed, GError **error);
 
 /* By id alone, which is quick. The caller frees it. Fails with FAILURE_NOT_FOUND unless the ledger
  * or some rule's query knows it. */
 char *lookup_account(const struct ops *ops, const char *typed, GError **error);
 
+/* The column `name` of its row, for the caller to free; or NULL. */
+char *lookup_name(const struct ops *ops, const char *id);
+
 /* Fails with the ledger; a rule's failure is one of its findings. Borrows its arguments. */
 struct explanation *explanation_make(const struct ops *ops, const char *id, GError **error);
 void explanation_free(struct explanation *explanation);
 DEFINE_OWNED(explanation)
 
+/* The column `name` in one of its rows, or NULL. */
+const char *explanation_name(const struct explanation *explanation);
 /* One element of the command's array. */
 json_t *explanation_json(const struct explanation *explanation);
 /* failed, omitted, bad_row, due, healthy or no_amount. */

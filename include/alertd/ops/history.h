@@ -28,6 +28,9 @@ const GArray *history_next(struct history *history, GError **error);
 /* At the end: the `after` that goes on past the limit, or NULL if nothing is left. */
 const char *history_more(const struct history *history);
 
+/* Of `struct note`: what the reader should know of the period. */
+const GPtrArray *history_notes(const struct history *history);
+
 /* With `refreshes`: phrases for what went wrong during the last history_next(), and whether any
  * provider has failed to answer. */
 const GPtrArray *history_warnings(const struct history *history);

@@ -17,7 +17,8 @@ struct ops {
     struct gate *gate;
     const struct latch *stop; /* may be NULL */
     const char *who;          /* acts, for the ledger's record */
-    bool hides_links; /* shows no unsubscribe link that works, to a reader who may not act */
+    bool hides_links;    /* shows no unsubscribe link that works, to a reader who may not act */
+    bool includes_until; /* a period takes in the day that ends it, as a form's dates do */
     void (*on_progress)(const char *step); /* may be NULL */
 };
 

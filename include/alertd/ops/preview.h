@@ -3,7 +3,7 @@
 #pragma once
 
 #include "alertd/core/address.h"
-#include "alertd/ops/json.h"
+#include "alertd/ops/notes.h"
 #include "alertd/ops/ops.h"
 
 #define VERDICT_COUNT (VERDICT_NOT_DUE + 1)
@@ -54,6 +54,7 @@ struct preview {
     struct faults bad_rows, unreadable_zones, partial_lists;
     struct faults namesakes; /* due, at one address and without a label: see preview_table() */
     const char *gap;         /* why some accounts could not be read, or NULL */
+    GPtrArray *notes;        /* of struct note: why more may be due than it counts */
     GPtrArray *warnings;     /* phrases about the config */
     GStringChunk *text;
 };

@@ -1,13 +1,14 @@
 /* What the alerts of a period cost, and whether they worked. */
 #pragma once
 
-#include "alertd/ops/json.h"
+#include "alertd/ops/notes.h"
 #include "alertd/ops/ops.h"
 #include "alertd/store/ledger_totals.h"
 
 struct cost_report {
     wall_time since, until; /* `since` is 0 for all that is kept */
     GArray *totals;         /* of struct total, under today's names */
+    GPtrArray *notes;       /* of struct note */
     GStringChunk *text;
 };
 

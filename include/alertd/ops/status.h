@@ -16,6 +16,7 @@ struct status_report {
     wall_time now;
     bool postgres_answers, redis_answers;
     GPtrArray *problems; /* of struct note; none if all is healthy */
+    GPtrArray *notes;    /* likewise: what else keeps customers from being told */
 
     struct event_counts events; /* if Redis answers */
 
@@ -30,6 +31,9 @@ struct status_report {
 
 /* Never fails: what cannot be learnt is one of its problems. Borrows the config. */
 struct status_report *status_take(const struct ops *ops);
+/* Adds the rules' own `source` databases that do not answer, which the ledger would learn only at
+ * their next scan. It may wait for each, so it is not for a scrape. */
+void status_ask_sources(struct status_report *status, const struct ops *ops);
 void status_report_free(struct status_report *status);
 DEFINE_OWNED(status_report)
 

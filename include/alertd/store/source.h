@@ -43,8 +43,8 @@ struct spool *source_find_and_learn(struct source *source, const struct rule *ru
 /* As source_find(), by id. */
 struct roster *source_roster(struct source *source, const struct rule *rule, const GPtrArray *ids,
                              GError **error);
-/* Every account whose `column` may hold this clean address, and a few more: the caller cleans
- * and compares. Reads the whole table. */
+/* Every account whose `column` may hold this address or end in these digits, and a few more: the
+ * caller cleans and compares. Reads the whole table. */
 struct spool *source_search(struct source *source, const struct rule *rule, const char *column,
                             const char *address, GError **error);
 /* Whether an index can serve source_find(). */

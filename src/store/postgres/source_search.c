@@ -8,6 +8,10 @@
 static char *pattern_for(const char *address)
 {
     GString *pattern = g_string_new("[^\\x01-\\x7f]|");
+    if (!g_str_is_ascii(address)) {
+        g_string_truncate(pattern, pattern->len - 1);
+        return g_string_free(pattern, false);
+    }
     const char *at = strrchr(address, '@');
     size_t length = strlen(address);
     const char *end = at ? at + 1 : address + length;

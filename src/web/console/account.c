@@ -104,15 +104,6 @@ static void show_past(struct page *page, const struct explanation *explanation,
     card_close(page);
 }
 
-static const char *customer_name(const struct explanation *explanation)
-{
-    const char *name = NULL;
-    for (size_t i = 0; i < explanation->config->rule_count && !name; i++)
-        if (explanation->rules[i].account)
-            name = account_get(explanation->rules[i].account, "name");
-    return name;
-}
-
 static bool show_account(struct page *page, const char *id, GError **error)
 {
     const struct ops *ops = page->exchange->ops;
@@ -123,7 +114,7 @@ static bool show_account(struct page *page, const char *id, GError **error)
     if (!deliveries)
         return false;
     const char *title = say(page, "Account {1}", id);
-    show_heading(page, title, customer_name(explanation));
+    show_heading(page, title, explanation_name(explanation));
     show_answer(page, explanation, deliveries);
     show_notes(page, explanation->notes);
     html(page->out, "<div class='columns'>");
@@ -137,14 +128,18 @@ static bool show_account(struct page *page, const char *id, GError **error)
 
 static void show_choice(struct page *page, const GPtrArray *ids)
 {
-    const char *title = say(page, "Several accounts have this address");
+    const char *title = say(page, "Several accounts match");
     show_heading(page, title,
                  ids->len > EXPLAIN_MOST_ACCOUNTS ? say(page, "There are more; find those by id.")
                                                   : NULL);
     card_open(page, NULL, NULL);
-    for (unsigned i = 0; i < MIN(ids->len, EXPLAIN_MOST_ACCOUNTS); i++)
-        html(page->out, "<a class='part' href='%s'>%s</a>", account_link(page, ids->pdata[i]),
-             say(page, "Account {1}", ids->pdata[i]));
+    for (unsigned i = 0; i < MIN(ids->len, EXPLAIN_MOST_ACCOUNTS); i++) {
+        g_autofree char *name = lookup_name(page->exchange->ops, ids->pdata[i]);
+        html(page->out, "<div class='part'><div class='row'>");
+        show_link(page, account_link(page, ids->pdata[i]), say(page, "Account {1}", ids->pdata[i]));
+        show_detail(page, name);
+        html(page->out, "</div></div>");
+    }
     card_close(page);
     page_send(page, MHD_HTTP_OK, title);
 }

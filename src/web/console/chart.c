@@ -27,19 +27,25 @@ static int64_t count_failed(const struct counts *counts)
     return counts->failed + counts->undelivered;
 }
 
-/* Steps start on the hour, or at local midnight. The first and the last are cut to the period, so
- * that the sums agree with the report's. */
+/* Steps start on the hour, or at local midnight, and a day is the calendar's. The first and the
+ * last are cut to the period, so that the sums agree with the report's. */
 static void divide(struct chart *chart, wall_time since, wall_time until)
 {
-    g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(since / SECOND);
-    millis offset = start ? g_date_time_get_utc_offset(start) / 1000 : 0;
-    millis unit = until - since <= 3 * DAY ? HOUR : DAY;
-    wall_time first = since - (since + offset) % unit;
-    millis length = MAX(until - first, 1);
-    chart->step = unit * (1 + length / (MOST_STEPS * unit));
-    chart->steps = (unsigned)((length + chart->step - 1) / chart->step);
-    for (unsigned i = 0; i <= chart->steps; i++)
-        chart->bounds[i] = MAX(MIN(first + i * chart->step, until), since);
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    millis unit = until - since <= 3 * DAY + HOUR ? HOUR : DAY;
+    /* Two steps are spare: one for the cut, and one for days of 23 hours. */
+    millis units = 1 + MAX(until - since, 0) / ((MOST_STEPS - 2) * unit);
+    chart->step = units * unit;
+    g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(MAX(since, 0) / SECOND);
+    wall_time first = since - (since + g_date_time_get_utc_offset(start) / 1000) % unit;
+    chart->bounds[0] = since;
+    do {
+        wall_time end = first + ++chart->steps * chart->step;
+        /* The middle of a day keeps its date when the clocks change. */
+        if (unit == DAY)
+            end = calendar_day(zone, end - DAY / 2).ends_at;
+        chart->bounds[chart->steps] = MAX(MIN(end, until), since);
+    } while (chart->bounds[chart->steps] < until && chart->steps < MOST_STEPS);
 }
 
 /* An even number with few digits that is no less than any bar. */
@@ -95,9 +101,7 @@ static void draw_axes(const struct chart *chart)
     unsigned stride = MAX((chart->steps + TIME_LABELS / 2) / TIME_LABELS, 1);
     /* The first step starts at an odd time, and a label too far right would not fit on a phone. */
     for (unsigned i = chart->steps > 1; i * 6 <= chart->steps * 5; i += stride) {
-        /* The middle of a day keeps its date when the clocks change. */
-        wall_time at = chart->bounds[i] + (chart->step < DAY || i == 0 ? 0 : DAY / 2);
-        g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(at / SECOND);
+        g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(chart->bounds[i] / SECOND);
         g_autofree char *label =
             time ? g_date_time_format(time, chart->step < DAY ? "%R %Z" : "%m-%d") : NULL;
         html(page->out, "<text x='%.2f%%' y='%d'>%s</text>", 100.0 * i / chart->steps, HEIGHT - 4,
@@ -142,7 +146,8 @@ static void draw(struct chart *chart, const struct counts *sum)
     html(page->out, "</div></div>");
 }
 
-bool show_activity(struct page *page, wall_time since, wall_time until, GError **error)
+bool show_activity(struct page *page, wall_time since, wall_time until, bool has_gap,
+                   GError **error)
 {
     struct chart chart = {.page = page};
     divide(&chart, since, until);
@@ -158,6 +163,9 @@ bool show_activity(struct page *page, wall_time since, wall_time until, GError *
     }
     if (sum.sent + sum.failed > 0)
         draw(&chart, &sum);
+    else if (has_gap)
+        show_empty(page, say(page, "Nothing is on record for this period"),
+                   say(page, "Older deliveries have been pruned."));
     else
         show_empty(page, say(page, "Nothing was sent in this period"),
                    say(page, "If you expected alerts, open a rule to see what would go out, or "

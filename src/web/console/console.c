@@ -44,7 +44,7 @@ static const struct console_route {
     {"GET", "/icon.svg", ANYONE, LANE_NONE, .answer = send_icon},
     {"POST", "/sign-in", ANYONE, LANE_NONE, .answer = session_sign_in},
     {"POST", "/language", ANYONE, LANE_NONE, .answer = session_choose_language},
-    {"POST", "/sign-out", READERS, LANE_NONE, .answer = session_sign_out},
+    {"POST", "/sign-out", ANYONE, LANE_NONE, .answer = session_sign_out},
     {"POST", "/mute", ACTORS, LANE_QUICK, act, .call = call_mute},
     {"POST", "/unmute", ACTORS, LANE_QUICK, act, .call = call_unmute},
     {"POST", "/reset", ACTORS, LANE_QUICK, act, .call = call_reset},
@@ -114,6 +114,7 @@ void console_admit(struct exchange *exchange)
         exchange_refuse_method(exchange, route->method);
     } else {
         exchange->word_refusal = word_refusal;
+        exchange->is_from_form = true;
         exchange->most_bytes = MOST_FORM_BYTES;
         exchange_then(exchange, LANE_NONE, begin);
     }

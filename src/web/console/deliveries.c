@@ -71,7 +71,7 @@ static void show_row(struct grid *grid, const struct delivery_report *delivery)
     grid_text(grid, delivery->address);
     show_detail(page, names_show_channel(page->config, delivery->channel));
     grid_cell(grid);
-    show_detail(page, text_or(delivery->remote_detail, delivery->reply));
+    show_detail(page, page_reason(page, text_or(delivery->remote_detail, delivery->reply)));
 }
 
 static void show_none(struct page *page)
@@ -110,6 +110,7 @@ void deliveries_page(struct exchange *exchange)
     OWNED(page) page = page_new(exchange);
     show_heading(page, say(page, "Deliveries"),
                  say(page, "Every message, newest first. Open one for its story and its text."));
+    show_notes(page, history_notes(history));
     card_open(page, NULL, NULL);
     deliveries_filters(page);
     if (deliveries->len == 0) {

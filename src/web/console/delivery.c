@@ -50,7 +50,7 @@ static void show_recipients(struct page *page, const GArray *recipients)
         grid_cell(&grid);
         show_badge(page, term.tone, term.label);
         grid_cell(&grid);
-        show_detail(page, one->reply);
+        show_detail(page, page_reason(page, one->reply));
     }
     grid_close(&grid);
 }

@@ -45,7 +45,10 @@ static void show_rule(struct grid *grid, const struct rule *rule, const struct r
     const int64_t counts[] = {tally->due, tally->queued, tally->suppressed, tally->skipped,
                               tally->held};
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
-        grid_number(grid, counts[i]);
+        if (report->succeeded_at && report->failures == 0)
+            grid_number(grid, counts[i]);
+        else
+            grid_text(grid, say(page, "Unknown"));
 }
 
 static void show_rules(struct page *page, const struct status_report *status)
@@ -94,6 +97,8 @@ static void show_daemons(struct page *page, const struct status_report *status)
     if (status->redis_answers && (page->config->route_count || events->waiting + events->dead > 0))
         show_detail(page, say(page, "Events: {1} waiting, {2} that could not be routed",
                               page_number(page, events->waiting), page_number(page, events->dead)));
+    else if (page->config->route_count)
+        show_detail(page, say(page, "Events: unknown, as Redis cannot be used"));
     for (unsigned i = 0; i < status->daemons->len; i++) {
         struct daemon_report *daemon = &g_array_index(status->daemons, struct daemon_report, i);
         show_detail(page, say(page, "alertd {1} runs on {2} since {3}", daemon->version,
@@ -104,17 +109,19 @@ static void show_daemons(struct page *page, const struct status_report *status)
 void overview_page(struct exchange *exchange)
 {
     OWNED(status_report) status = status_take(exchange->ops);
+    status_ask_sources(status, exchange->ops);
     OWNED(page) page = page_new(exchange);
     show_heading(page, say(page, "Overview"),
                  say(page, "As of {1}", page_time(page, clock_wall())));
     show_notes(page, status->problems);
-    if (status->problems->len == 0)
+    show_notes(page, status->notes);
+    if (status->problems->len + status->notes->len == 0)
         show_notice(page, GOOD, say(page, "All is well"), NULL,
-                    say(page, "Scans are on time, and every channel is sending."));
+                    say(page, "Scans are on time, and no channel is failing or held up."));
     if (status->has_ledger) {
         g_autoptr(GError) error = NULL;
         card_open(page, say(page, "The last 24 hours"), NULL);
-        if (!show_activity(page, status->now - DAY, status->now, &error))
+        if (!show_activity(page, status->now - DAY, status->now, false, &error))
             show_empty(page, say(page, "PostgreSQL cannot be used"), error->message);
         card_close(page);
         show_rules(page, status);

@@ -74,6 +74,8 @@ const char *page_printf(struct page *page, const char *format, ...)
 
 const char *page_link(struct page *page, const char *path, const char *name, const char *value)
 {
+    if (!value)
+        return path;
     g_autofree char *encoded = g_uri_escape_string(value, NULL, false);
     return page_printf(page, "%s%c%s=%s", path, strchr(path, '?') ? '&' : '?', name, encoded);
 }

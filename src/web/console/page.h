@@ -36,8 +36,12 @@ void page_send(struct page *page, unsigned status, const char *title);
 #define PHRASE(english) english
 const char *page_translate(struct page *page, const char *const *parts, size_t count);
 
+/* A reply or a reason as the ledger keeps it. One of alertd's own is in the reader's language, by
+ * assets/reasons.zh.json. NULL for NULL. */
+const char *page_reason(struct page *page, const char *reason);
+
 const char *page_printf(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* PATH?NAME=VALUE, percent-encoded. */
+/* PATH?NAME=VALUE, percent-encoded. Just PATH if `value` is NULL. */
 const char *page_link(struct page *page, const char *path, const char *name, const char *value);
 /* Each is NULL for a NULL `id`. */
 const char *account_link(struct page *page, const char *id);

@@ -33,8 +33,8 @@ static struct advice advise(const struct exchange *exchange, const char *reason)
         return (struct advice){
             PHRASE("Nothing was found"),
             exchange_field(exchange, "account")
-                ? PHRASE("Check the spelling. Type a phone number with its country code, such as "
-                         "+44 7700 900123.")
+                ? PHRASE("Check the spelling. A phone number is also found by its last six digits "
+                         "or more.")
                 : PHRASE("The link may be old. Find the account with the search at the top.")};
     case MHD_HTTP_CONFLICT:
         return (struct advice){PHRASE("That cannot be done now"),
@@ -62,8 +62,8 @@ void send_refusal(struct exchange *exchange, const char *reason, page_part *show
     }
     struct advice advice = advise(exchange, reason);
     show_heading(page, say(page, advice.title), say(page, advice.text));
-    html(page->out, "<div class='notice %s' role='alert' lang='en'><p>%s</p></div>",
-         status < 500 ? PLAIN : BAD, reason);
+    html(page->out, "<div class='notice %s' role='alert'><p>%s</p></div>",
+         status < 500 ? PLAIN : BAD, page_reason(page, reason));
     /* The filters name the config's rules and channels, which are not for strangers. */
     if (show_filters && exchange->access) {
         card_open(page, NULL, NULL);

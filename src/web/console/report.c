@@ -2,7 +2,7 @@
 #include "../calls.h"
 #include "chart.h"
 #include "pages.h"
-#include "widgets.h"
+#include "vocabulary.h"
 
 #define USUAL_PERIOD "30d"
 
@@ -45,15 +45,23 @@ void report_filters(struct page *page)
 
 static void show_usual_periods(struct page *page)
 {
-    static const unsigned lengths[] = {1, 7, 30, 90}; /* in days */
-    const struct exchange *exchange = page->exchange;
-    const char *chosen =
-        exchange_field(exchange, "until") ? NULL : exchange_field(exchange, "since");
+    static const struct {
+        const char *label, *since, *until;
+    } periods[] = {
+        {PHRASE("Today"), "today", NULL},
+        {PHRASE("Yesterday"), "yesterday", "yesterday"},
+        {PHRASE("7 days"), "7d", NULL},
+        {PHRASE("30 days"), USUAL_PERIOD, NULL},
+        {PHRASE("This month"), "this month", NULL},
+        {PHRASE("Last month"), "last month", "last month"},
+    };
     html(page->out, "<nav class='tabs'>");
-    for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
-        const char *since = page_printf(page, "%ud", lengths[i]);
-        show_tab(page, page_link(page, "report", "since", since),
-                 page_length(page, lengths[i] * DAY), g_strcmp0(chosen, since) == 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(periods); i++) {
+        const char *link = page_link(page, "report", "since", periods[i].since);
+        show_tab(page, page_link(page, link, "until", periods[i].until),
+                 say(page, periods[i].label),
+                 g_strcmp0(exchange_field(page->exchange, "since"), periods[i].since) == 0 &&
+                     g_strcmp0(exchange_field(page->exchange, "until"), periods[i].until) == 0);
     }
     html(page->out, "</nav>");
 }
@@ -63,11 +71,12 @@ static bool show_period(void *context, const struct cost_report *report, GError 
     struct page *page = context;
     show_heading(page, say(page, "Report"),
                  say(page, "From {1} to {2}", page_time(page, report->since),
-                     page_time(page, report->until)));
+                     page_time(page, report->until - 1)));
     show_usual_periods(page);
+    show_notes(page, report->notes);
     card_open(page, NULL, NULL);
     report_filters(page);
-    return show_activity(page, report->since, report->until, error);
+    return show_activity(page, report->since, report->until, report->notes->len > 0, error);
 }
 
 void report_page(struct exchange *exchange)

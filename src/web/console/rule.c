@@ -75,7 +75,10 @@ static void show_summary(struct page *page, const struct preview *preview,
     const struct rule *rule = preview->rule;
     card_open(page, NULL, NULL);
     html(page->out, "<dl class='figures'>");
-    show_figure(page, NULL, say(page, "Accounts due"), page_number(page, preview->due));
+    const char *due = page_number(page, preview->due);
+    if (preview->notes->len > 0 || preview->gap)
+        due = preview->due ? say(page, "At least {1}", due) : say(page, "Unknown");
+    show_figure(page, NULL, say(page, "Accounts due"), due);
     show_figure(page, NULL, say(page, "To be alerted"), page_number(page, preview->alerted));
     show_figure(page, NULL, say(page, "Messages"), page_number(page, count_messages(preview)));
     show_figure(page, NULL, say(page, "Brake"),
@@ -83,7 +86,7 @@ static void show_summary(struct page *page, const struct preview *preview,
     html(page->out, "</dl>");
     if (preview->is_held || report->held_since)
         show_brake(page, preview, report);
-    else if (preview->due == 0)
+    else if (preview->due == 0 && preview->notes->len == 0 && !preview->gap)
         show_empty(page, say(page, "No account is due"),
                    say(page, "If you expected one, find it with the search at the top."));
     card_close(page);
@@ -150,6 +153,7 @@ void rule_page(struct exchange *exchange)
     show_heading(page, title, say(page, "What a scan would send now. Looking sends nothing."));
     show_other_rules(page, rule);
     show_faults(page, preview);
+    show_notes(page, preview->notes);
     show_summary(page, preview, &status->rules[rule - exchange->config->rules]);
     for (size_t i = 0; preview->due > 0 && i < preview->channel_count; i++) {
         const struct channel_preview *each = &preview->channels[i];

@@ -27,12 +27,13 @@ static void show_amounts(struct page *page, const struct rule_finding *finding)
     show_fact(page, say(page, "Level"), finding->level, NULL);
     if (finding->rule->warn_before)
         show_pace(page, finding);
-    show_fact(page, say(page, "Bad data"), account_flaw(finding->account), NULL);
+    show_fact(page, say(page, "Bad data"), page_reason(page, account_flaw(finding->account)), NULL);
     show_fact(page, say(page, "Last scan"), page_time(page, finding->scanned_at), NULL);
     html(page->out, "</dl>");
 }
 
-static void show_channel(struct page *page, const struct channel_finding *finding)
+static void show_channel(struct page *page, const struct account *account,
+                         const struct channel_finding *finding)
 {
     const struct judgement *judgement = &finding->judgement;
     struct term term = verdict_term(page, verdict_name(judgement->verdict));
@@ -50,8 +51,15 @@ static void show_channel(struct page *page, const struct channel_finding *findin
              say(page, "It stands in for {1}, which cannot reach the customer.",
                  finding->escalated_from->name));
     html(page->out, "</p>");
-    show_detail(page,
-                judgement->verdict == VERDICT_BAD_ADDRESS ? finding->reason : finding->address);
+    if (judgement->verdict == VERDICT_BAD_ADDRESS) {
+        /* Any other kind of address is a secret. */
+        enum medium medium = finding->channel->medium;
+        if (medium == MEDIUM_EMAIL || medium == MEDIUM_SMS)
+            show_detail(page, account_get(account, finding->channel->to_column));
+        show_detail(page, page_reason(page, finding->reason));
+    } else {
+        show_detail(page, finding->address);
+    }
     show_notes(page, finding->notes);
     html(page->out, "</div>");
 }
@@ -73,7 +81,7 @@ static void show_rule(struct page *page, const struct rule_finding *finding)
         html(page->out, "</div>");
     }
     for (size_t i = 0; finding->account && i < finding->rule->channel_count; i++)
-        show_channel(page, &finding->channels[i]);
+        show_channel(page, finding->account, &finding->channels[i]);
     card_close(page);
 }
 

@@ -1,7 +1,5 @@
 #include "vocabulary.h"
 
-#include "alertd/ops/phrases.h"
-
 struct entry {
     const char *name;
     struct term term;
@@ -70,43 +68,6 @@ static const struct entry states[] = {
     {0},
 };
 
-/* In `label`, {1} is the note's name and {2} its time. `meaning` is the advice. */
-static const struct term notes_by_kind[] = {
-    [NOTE_POSTGRES] = {BAD, PHRASE("PostgreSQL cannot be used"),
-                       PHRASE("Alerts wait until it is back, and none is lost. Check the server "
-                              "and the url in [postgres].")},
-    [NOTE_REDIS] = {BAD, PHRASE("Redis cannot be used"),
-                    PHRASE("Alerts go on, but events wait. Check the server and the url in "
-                           "[redis].")},
-    [NOTE_NO_DAEMON] = {BAD, PHRASE("No daemon is at work"),
-                        PHRASE("Nothing is scanned or sent. The daemon's log says why.")},
-    [NOTE_SCAN_FAILED] = {BAD, PHRASE("The scan of {1} fails"),
-                          PHRASE("It alerts nobody until its query works. Run alertd check.")},
-    [NOTE_SCAN_OVERDUE] = {BAD, PHRASE("The scan of {1} is overdue"),
-                           PHRASE("Look for a slow query, or a daemon that lacks this rule.")},
-    [NOTE_BRAKE] = {WARY, PHRASE("The brake holds {1}"),
-                    PHRASE("Unusually many accounts are due at once. Open the rule to see what "
-                           "would go out, and release it if that is right.")},
-    [NOTE_CONFIG] = {WARY, PHRASE("The config does not fit the data"),
-                     PHRASE("Ask the operator to run alertd check.")},
-    [NOTE_CHANNEL_DOWN] = {BAD, PHRASE("The channel {1} is down"),
-                           PHRASE("Its messages wait, and go out once it works. Check the "
-                                  "provider, then try alertd test.")},
-    [NOTE_FALLBACK] = {WARY, PHRASE("A fallback channel is sending instead"), NULL},
-    [NOTE_DAILY_LIMIT] = {WARY, PHRASE("The daily limit is used up"), NULL},
-    [NOTE_DELAY] = {PLAIN, PHRASE("This channel sends after a delay"), NULL},
-    [NOTE_QUIET_HOURS] = {PLAIN, PHRASE("Quiet hours last until {2}"), NULL},
-    [NOTE_OUTAGE] = {BAD, PHRASE("Something has been failing since {2}"),
-                     PHRASE("Work that needs it waits, and goes on by itself once it is mended.")},
-    [NOTE_STALL] = {WARY, PHRASE("Messages are waiting too long"),
-                    PHRASE("Mend the cause below, or raise the channel's rate or workers.")},
-    [NOTE_STRANDED] = {WARY, PHRASE("Messages wait for a rule or channel that is gone"),
-                       PHRASE("If it was renamed, give it was = OLD-NAME. Otherwise cancel them.")},
-    [NOTE_LOSSES] = {BAD, PHRASE("Most messages on {1} did not arrive in the last hour"),
-                     PHRASE("Check the reason below with the provider. Accounts that are still due "
-                            "are alerted again after a pause.")},
-};
-
 static struct term look_up(struct page *page, const struct entry *entries, const char *name)
 {
     for (const struct entry *entry = entries; entry->name; entry++)
@@ -141,19 +102,31 @@ struct term verdict_term(struct page *page, const char *name)
     return look_up(page, verdicts, name);
 }
 
+const char *note_tone(const struct note *note)
+{
+    static const char *const tones[] = {
+        [GRAVITY_PLAIN] = PLAIN, [GRAVITY_GOOD] = GOOD, [GRAVITY_WARY] = WARY, [GRAVITY_BAD] = BAD};
+    return tones[note_catalogue[note->kind].gravity];
+}
+
+const char *note_phrase(struct page *page, const struct note *note, const char *phrase)
+{
+    struct spellings spellings = {page_reason(page, note->detail), page_time(page, note->at),
+                                  page_number(page, note->count),  page_number(page, note->limit),
+                                  page_length(page, note->length), page_length(page, note->age)};
+    g_autofree char *text = note_spell(note, say(page, phrase), spellings);
+    return page_printf(page, "%s", text);
+}
+
 static void show_note(struct page *page, const struct note *note)
 {
-    const struct term *term = &notes_by_kind[note->kind];
-    const char *title = say(page, term->label, note->name, page_time(page, note->at));
-    html(page->out, "<div class='notice %s'><strong>%s</strong>", term->tone, title);
-    if (term->meaning)
-        html(page->out, "<p>%s</p>", say(page, term->meaning));
-    /* The text is worded for a terminal, which shows times without their zone. */
-    g_autoptr(GString) text = g_string_new(note->text);
-    if (note->at)
-        g_string_replace(text, local_time(note->at).text, page_time(page, note->at), 0);
-    html(page->out, "<small lang='en'>%s</small>", text->str);
-    if (note->kind == NOTE_BRAKE && note->name)
+    const struct note_words *words = &note_catalogue[note->kind];
+    html(page->out, "<div class='notice %s'><strong>%s</strong>", note_tone(note),
+         note_phrase(page, note, words->title));
+    if (words->advice)
+        html(page->out, "<p>%s</p>", note_phrase(page, note, words->advice));
+    show_detail(page, note_phrase(page, note, words->line));
+    if (note->kind == NOTE_BRAKE || note->kind == NOTE_HELD)
         html(page->out, "<p><a href='%s'>%s</a></p>", page_link(page, "rule", "rule", note->name),
              say(page, "See what would go out"));
     html(page->out, "</div>");

@@ -153,8 +153,8 @@ void show_period_inputs(struct page *page)
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *today = g_date_time_format(now, "%F");
     const char *zone = g_date_time_get_timezone_abbreviation(now);
-    show_input(page, "since", say(page, "Since ({1})", zone), page_printf(page, "7d, %s", today));
-    show_input(page, "until", say(page, "Until ({1})", zone), say(page, "now"));
+    show_input(page, "since", say(page, "From ({1})", zone), page_printf(page, "%s, 7d", today));
+    show_input(page, "until", say(page, "Through ({1})", zone), say(page, "now"));
 }
 
 void confirmation_open(struct page *page, const char *action, const char *label,
