@@ -1,4 +1,4 @@
--- Alerted accounts that are healthy again.
+-- What the end of an episode does to the account's cooldowns.
 
 -- Whether a recovery would change a cooldown. `rearm_since` is NULL for a rule without `rearm`.
 CREATE FUNCTION awaits_recovery(c cooldown, rearm_since timestamptz) RETURNS boolean
@@ -19,30 +19,60 @@ BEGIN
     RETURN (SELECT now() - span(least(cooldown_ms, ms(now()))) FROM origin WHERE name = of_origin);
 END $$;
 
--- The next page of the accounts that have such a cooldown, or a deferred alert. With `only_recent`,
--- it leaves out those whose cooldown ended over a week ago.
-CREATE FUNCTION unrecovered(of_origin text, after_account text, with_rearm boolean,
-                            only_recent boolean)
-RETURNS SETOF text LANGUAGE plpgsql :settings AS $$
+-- False once it has been over for a week. A recovery after that is not its alert's doing.
+CREATE FUNCTION is_recent(c cooldown, cooling timestamptz) RETURNS boolean LANGUAGE sql STABLE
+AS $$ SELECT (greatest(c.told_at, c.missed_at) < cooling - interval '7 d') IS NOT TRUE $$;
+
+-- For accounts whose episodes have just ended. It goes by `rearm` whether or not the rule has that
+-- key, which it may be given later.
+CREATE FUNCTION watch_cooldowns(of_origin text, accounts text[]) RETURNS void
+LANGUAGE plpgsql :settings AS $$
 DECLARE
-    since timestamptz := CASE WHEN only_recent THEN cooling_since(of_origin) - interval '7 d' END;
-    rearm_since timestamptz := CASE WHEN with_rearm THEN cooling_since(of_origin) END;
+    cooling timestamptz := cooling_since(of_origin);
 BEGIN
-    RETURN QUERY
-    SELECT DISTINCT c.account FROM cooldown c
-    WHERE c.origin = of_origin AND c.account > after_account
-      AND CASE WHEN c.pending IS NOT NULL THEN is_deferred(c.pending)
-               ELSE awaits_recovery(c, rearm_since)
-                    AND (greatest(c.told_at, c.missed_at) < since) IS NOT TRUE END
-    ORDER BY c.account LIMIT 10000;
+    UPDATE cooldown c SET is_watched = true
+    WHERE origin = of_origin AND account = ANY (accounts) AND NOT is_watched
+      AND (pending IS NOT NULL OR awaits_recovery(c, cooling));
 END $$;
 
--- Those cooldowns of some accounts.
-CREATE FUNCTION recoverable(of_origin text, accounts text[], with_rearm boolean)
+-- The next page of the accounts that are watched. A recovery ends that only here, when it has
+-- nothing left to change or a new episode has begun.
+CREATE FUNCTION watched_accounts(of_origin text, after_account text, with_rearm boolean,
+                                 only_recent boolean)
+RETURNS TABLE (account text, is_wanted boolean) LANGUAGE plpgsql :settings AS $$
+DECLARE
+    cooling timestamptz := cooling_since(of_origin);
+BEGIN
+    PERFORM lock_episodes(of_origin);
+    RETURN QUERY
+    WITH page AS MATERIALIZED (
+        SELECT w.*, w.may_change AND NOT EXISTS (
+                   SELECT FROM last_episode(of_origin, w.account) e
+                   WHERE e.ended_at IS NULL OFFSET 0) AS stays
+        FROM (SELECT c.* FROM unnest(ARRAY[false, nullif(with_rearm, false)]) r, LATERAL (
+                  SELECT x.ctid, x.account, NOT only_recent OR is_recent(x, cooling) AS is_recent,
+                         x.pending IS NOT NULL OR awaits_recovery(x, cooling) AS may_change
+                  FROM cooldown x
+                  WHERE x.is_watched AND x.origin = of_origin AND x.recovered = r
+                    AND x.account > after_account
+                  ORDER BY x.account LIMIT 1000) c
+              ORDER BY c.account LIMIT 1000) w
+    ), released AS (
+        UPDATE cooldown SET is_watched = false WHERE ctid = ANY (ARRAY(
+            SELECT x.ctid FROM cooldown x
+            WHERE x.ctid = ANY (ARRAY(SELECT p.ctid FROM page p WHERE NOT p.stays))
+            FOR UPDATE SKIP LOCKED))
+    )
+    SELECT p.account, bool_or(p.stays AND p.is_recent) FROM page p GROUP BY 1 ORDER BY 1;
+END $$;
+
+-- The cooldowns of some accounts that a recovery would change, or that have a deferred alert.
+CREATE FUNCTION recoverable(of_origin text, accounts text[], with_rearm boolean,
+                            only_recent boolean)
 RETURNS TABLE (account text, channel text, version integer, recovered boolean, balance text)
 LANGUAGE plpgsql :settings AS $$
 DECLARE
-    rearm_since timestamptz := CASE WHEN with_rearm THEN cooling_since(of_origin) END;
+    cooling timestamptz := cooling_since(of_origin);
 BEGIN
     RETURN QUERY
     SELECT r.* FROM unnest(accounts) p(account), LATERAL (
@@ -53,7 +83,8 @@ BEGIN
         FROM cooldown c
         WHERE c.origin = of_origin AND c.account = p.account
           AND CASE WHEN c.pending IS NOT NULL THEN is_deferred(c.pending)
-                   ELSE awaits_recovery(c, rearm_since) END
+                   ELSE awaits_recovery(c, CASE WHEN with_rearm THEN cooling END)
+                        AND (NOT only_recent OR is_recent(c, cooling)) END
         OFFSET 0) r;
 END $$;
 

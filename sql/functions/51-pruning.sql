@@ -9,9 +9,12 @@ DECLARE
                           ORDER BY id LIMIT 1000);
 BEGIN
     last := batch[cardinality(batch)];
-    DELETE FROM delivery d
-    WHERE id = ANY (batch) AND ms(now()) - ms(done_at) > keep_ms
-      AND NOT EXISTS (SELECT FROM queue q WHERE q.delivery = d.id OFFSET 0);
+    batch := ARRAY(SELECT id FROM delivery d
+                   WHERE id = ANY (batch) AND ms(now()) - ms(done_at) > keep_ms
+                     AND NOT EXISTS (SELECT FROM queue q WHERE q.delivery = d.id OFFSET 0)
+                   FOR UPDATE SKIP LOCKED);
+    PERFORM keep_outcomes(batch);
+    DELETE FROM delivery WHERE id = ANY (batch);
     GET DIAGNOSTICS removed = ROW_COUNT;
 END $$;
 

@@ -156,22 +156,10 @@ BEGIN
                  FROM action a WHERE a.account = ANY (names) ORDER BY a.at DESC LIMIT 100;
 END $$;
 
--- The last times that an account was due and got no alert.
-CREATE FUNCTION skip_reports(of_account text)
-RETURNS TABLE (origin text, channel text, verdict text, reason bytea, balance text, threshold text,
-               since bigint, until bigint)
-LANGUAGE plpgsql :settings AS $$
-BEGIN
-    RETURN QUERY
-    SELECT s.origin, s.channel, s.verdict, s.reason, s.balance, s.threshold, ms(s.since),
-           ms(s.ended_at)
-    FROM skip s WHERE s.account = of_account ORDER BY s.since DESC, s.channel LIMIT 100;
-END $$;
-
 CREATE FUNCTION knows_account(of_account text) RETURNS boolean LANGUAGE plpgsql :settings AS $$
 BEGIN
     RETURN cardinality(deliveries_of(of_account)) > 0
-        OR EXISTS (SELECT FROM skip WHERE account = of_account)
+        OR EXISTS (SELECT FROM episode WHERE account = of_account)
         OR EXISTS (SELECT FROM mute WHERE account = of_account)
         OR EXISTS (SELECT FROM cooldown WHERE origin = ANY (ARRAY(SELECT name FROM origin))
                                           AND account = of_account)

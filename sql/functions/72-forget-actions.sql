@@ -84,7 +84,8 @@ BEGIN
     UPDATE channel SET down_reason = 'its reply was erased' WHERE mentions(down_reason, addresses);
     DELETE FROM reply WHERE id = ANY (ARRAY(SELECT unnest(reply_ids(of_account, addresses))));
     DELETE FROM early_report WHERE mentions(body, addresses || ids);
-    DELETE FROM skip WHERE account = of_account;
+    DELETE FROM episode WHERE account = of_account;
+    UPDATE cooldown SET is_watched = true WHERE origin = ANY (origins) AND account = of_account;
     DELETE FROM pending_escalation WHERE account = of_account;
     DELETE FROM action WHERE account = of_account;
     INSERT INTO action (who, command, account) VALUES (who, 'forget', of_account);

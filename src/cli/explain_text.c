@@ -3,10 +3,11 @@
 #include "alertd/ops/names.h"
 #include "command.h"
 #include "deliveries.h"
+#include "episodes.h"
 
 #include <inttypes.h>
 
-/* Of skips, of replies and of actions. The JSON has more. */
+/* Of episodes, of skips, of replies and of actions. The JSON has more. */
 #define MOST_SHOWN 5
 
 static void print_notes(const GPtrArray *notes, const char *margin)
@@ -150,13 +151,28 @@ static void print_routes(const struct explanation *explanation)
     }
 }
 
-static void print_skips(const struct explanation *explanation)
+/* NULL for one that an older release recorded. */
+static const struct episode_report *episode_of(const struct explanation *explanation,
+                                               const struct skip_report *skip)
+{
+    for (unsigned i = 0; i < explanation->episodes->len; i++) {
+        const struct episode_report *episode =
+            &g_array_index(explanation->episodes, struct episode_report, i);
+        if (g_str_equal(episode->origin, skip->origin) && episode->due_at <= skip->since)
+            return episode;
+    }
+    return NULL;
+}
+
+static void print_skips(const struct explanation *explanation, const struct episode_report *episode)
 {
     OWNED(table) table = table_new(2);
-    if (explanation->skips->len > 0)
-        say_heading("Due, and not alerted");
-    for (unsigned i = 0; i < MIN(explanation->skips->len, MOST_SHOWN); i++) {
+    for (unsigned i = 0, shown = 0; i < explanation->skips->len && shown < MOST_SHOWN; i++) {
         const struct skip_report *skip = &g_array_index(explanation->skips, struct skip_report, i);
+        if (episode_of(explanation, skip) != episode)
+            continue;
+        if (shown++ == 0 && !episode)
+            say_heading("Due, and not alerted");
         table_cell(table, "%s", local_time(skip->since).text);
         table_cell(table, "%s", names_show_origin(explanation->config, skip->origin));
         table_cell(table, "%s", names_show_channel(explanation->config, skip->channel));
@@ -168,6 +184,21 @@ static void print_skips(const struct explanation *explanation)
         table_end_row(table);
     }
     table_print(table);
+}
+
+static void print_episodes(const struct explanation *explanation)
+{
+    for (unsigned i = 0; i < MIN(explanation->episodes->len, MOST_SHOWN); i++) {
+        const struct episode_report *episode =
+            &g_array_index(explanation->episodes, struct episode_report, i);
+        g_autofree char *story = episode_story(explanation->config, episode);
+        if (i == 0)
+            say_heading("%s", story);
+        else
+            say_in(TONE_STRONG, "%s", story);
+        print_skips(explanation, episode);
+    }
+    print_skips(explanation, NULL);
 }
 
 static void print_replies(const struct explanation *explanation)
@@ -221,7 +252,7 @@ void print_explanation(const struct explanation *explanation)
     for (size_t i = 0; i < explanation->config->rule_count; i++)
         print_rule(explanation, &explanation->rules[i]);
     print_routes(explanation);
-    print_skips(explanation);
+    print_episodes(explanation);
     print_replies(explanation);
     print_mutes_and_actions(explanation);
 }

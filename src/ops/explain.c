@@ -100,6 +100,7 @@ static bool read_deliveries(const struct ops *ops, struct explanation *explanati
 static bool read_past(struct ledger *ledger, struct explanation *explanation, GError **error)
 {
     if (!ledger) {
+        explanation->episodes = nothing();
         explanation->skips = nothing();
         explanation->mutes = nothing();
         explanation->replies = nothing();
@@ -113,7 +114,8 @@ static bool read_past(struct ledger *ledger, struct explanation *explanation, GE
                                 explanation->rules[i].account);
     const char *id = explanation->id;
     GStringChunk *text = explanation->text;
-    return (explanation->skips = ledger_skip_reports(ledger, id, text, error)) &&
+    return (explanation->episodes = ledger_episode_reports(ledger, id, 0, text, error)) &&
+           (explanation->skips = ledger_skip_reports(ledger, id, text, error)) &&
            (explanation->mutes = ledger_mutes(ledger, id, addresses, text, error)) &&
            (explanation->replies = ledger_replies(ledger, id, addresses, text, error)) &&
            (explanation->actions = ledger_actions(ledger, id, addresses, text, error));
@@ -166,6 +168,7 @@ void explanation_free(struct explanation *explanation)
     }
     g_free(explanation->rules);
     g_clear_pointer(&explanation->latest, g_array_unref);
+    g_clear_pointer(&explanation->episodes, g_array_unref);
     g_clear_pointer(&explanation->skips, g_array_unref);
     g_clear_pointer(&explanation->mutes, g_array_unref);
     g_clear_pointer(&explanation->replies, g_array_unref);

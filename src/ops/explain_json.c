@@ -1,3 +1,4 @@
+#include "alertd/ops/episodes.h"
 #include "alertd/ops/explain.h"
 #include "alertd/ops/history.h"
 #include "alertd/ops/names.h"
@@ -131,6 +132,7 @@ json_t *explanation_json(const struct explanation *explanation)
         if (g_str_has_prefix(last->origin, ROUTE_PREFIX))
             json_array_append_new(routes, delivery_json(config, last));
     }
+    json_object_set_new(json, "episodes", episodes_json(config, explanation->episodes));
     put_skips(put_array(json, "skips"), explanation);
     put_mutes(put_array(json, "mutes"), explanation);
     put_replies(put_array(json, "replies"), explanation);

@@ -4,9 +4,8 @@
 #include "alertd/delivery/pool.h"
 #include "alertd/message/payload.h"
 #include "alertd/store/ledger_recoveries.h"
-#include "fingerprint.h"
+#include "episodes.h"
 
-#define BATCH 1000
 #define RECOVERED "account.recovered"
 
 bool recovery_is_urgent(const struct runtime *runtime, const struct rule *rule)
@@ -56,79 +55,37 @@ static bool mark_recovered(struct runtime *runtime, const struct rule *rule, GAr
     return true;
 }
 
-/* Empties `ids`. The rows are read after the cooldowns, so that none is older than its alert. */
-static bool check_accounts(struct runtime *runtime, const struct rule *rule, GPtrArray *ids,
-                           GError **error)
+/* The rows are read last, so that none is older than its alert or its episode. The episodes end
+ * last, so that a failure in between leaves the account to the next scan. */
+bool recovery_check(struct runtime *runtime, const struct rule *rule, const GPtrArray *ids,
+                    GError **error)
 {
     if (ids->len == 0)
         return true;
+    struct ledger *ledger = runtime->ledger;
     watchdog_expect(runtime->watchdog, rule->query_timeout);
-    g_autoptr(GArray) cooldowns = ledger_recoverable(runtime->ledger, rule, ids, error);
-    if (!cooldowns)
-        return false;
-    OWNED(roster) roster = cooldowns->len ? source_roster(runtime->source, rule, ids, error) : NULL;
-    g_ptr_array_set_size(ids, 0);
-    return cooldowns->len == 0 ||
-           (roster && mark_recovered(runtime, rule, cooldowns, roster, error));
-}
-
-static GArray *set_of_ids(struct spool *rows, GError **error)
-{
-    g_autoptr(GArray) set =
-        g_array_sized_new(false, false, sizeof(int64_t), (guint)spool_count(rows));
-    const GPtrArray *page;
-    while ((page = spool_read(rows, error)) && page->len > 0) {
-        for (guint i = 0; i < page->len; i++) {
-            int64_t fingerprint = fingerprint_of(account_id(page->pdata[i]), NULL);
-            g_array_append_val(set, fingerprint);
-        }
-    }
-    fingerprints_sort(set);
-    return page ? g_steal_pointer(&set) : NULL;
-}
-
-GArray *recovery_sweep(struct runtime *runtime, const struct rule *rule, struct spool *due,
-                       GError **error)
-{
-    g_autoptr(GArray) due_ids = set_of_ids(due, error);
-    if (!due_ids)
-        return NULL;
-    g_autoptr(GArray) not_rearmed = g_array_new(false, false, sizeof(int64_t));
-    /* For reports alone, an account that left the query long ago is not worth asking after. */
+    g_autoptr(GHashTable) open = ledger_open_episodes(ledger, rule, ids, error);
     bool only_recent = !recovery_is_urgent(runtime, rule);
-    g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GString) after = g_string_new(NULL);
-    for (;;) {
-        watchdog_expect(runtime->watchdog, rule->query_timeout);
-        g_autoptr(GPtrArray) page =
-            ledger_unrecovered(runtime->ledger, rule, after->str, only_recent, error);
-        if (!page)
-            return NULL;
-        if (page->len == 0)
-            break;
-        for (guint i = 0; i < page->len; i++) {
-            int64_t account = fingerprint_of(page->pdata[i], NULL);
-            if (!fingerprints_find(due_ids, account, NULL))
-                g_ptr_array_add(ids, g_strdup(page->pdata[i]));
-            else if (rule->policy.rearm.amount)
-                g_array_append_val(not_rearmed, account);
-            if (ids->len == BATCH && !check_accounts(runtime, rule, ids, error))
-                return NULL;
-        }
-        g_string_assign(after, page->pdata[page->len - 1]);
-    }
-    fingerprints_sort(not_rearmed);
-    return check_accounts(runtime, rule, ids, error) ? g_steal_pointer(&not_rearmed) : NULL;
+    g_autoptr(GArray) cooldowns =
+        open ? ledger_recoverable(ledger, rule, ids, only_recent, error) : NULL;
+    if (!cooldowns || cooldowns->len + g_hash_table_size(open) == 0)
+        return cooldowns != NULL;
+    instant began = clock_now();
+    OWNED(roster) roster = source_roster(runtime->source, rule, ids, error);
+    return roster && mark_recovered(runtime, rule, cooldowns, roster, error) &&
+           episodes_end(ledger, rule, open, roster, began, error);
 }
 
-bool recovery_check(struct runtime *runtime, const struct rule *rule, struct spool *rows,
-                    GError **error)
+bool recovery_check_watched(struct runtime *runtime, const struct rule *rule, GError **error)
 {
-    g_autoptr(GPtrArray) healthy = g_ptr_array_new_with_free_func(g_free);
-    const GPtrArray *page;
-    while ((page = spool_read(rows, error)) && page->len > 0)
-        for (guint i = 0; i < page->len; i++)
-            if (account_is_healthy(page->pdata[i]))
-                g_ptr_array_add(healthy, g_strdup(account_id(page->pdata[i])));
-    return page && check_accounts(runtime, rule, healthy, error);
+    bool only_recent = !recovery_is_urgent(runtime, rule);
+    g_autoptr(GString) after = g_string_new(NULL);
+    do {
+        watchdog_expect(runtime->watchdog, 0);
+        g_autoptr(GPtrArray) ids =
+            ledger_watched_accounts(runtime->ledger, rule, after, only_recent, error);
+        if (!ids || !recovery_check(runtime, rule, ids, error))
+            return false;
+    } while (after->len > 0);
+    return true;
 }

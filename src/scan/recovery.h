@@ -1,20 +1,19 @@
-/* Notices alerted accounts that are healthy again. Safe on any thread. */
+/* Notices accounts that are no longer due, and ends their episodes. Safe on any thread. */
 #pragma once
 
 #include "alertd/delivery/runtime.h"
 
 /* Whether anything acts on a recovery: `rearm`, a `delay` or a route on account.recovered. If not,
- * only reports count them, and they need not be seen at once. */
+ * only reports count them. */
 bool recovery_is_urgent(const struct runtime *runtime, const struct rule *rule);
 
-/* Looks at every account that has been alerted under the rule and is not among `due`. Returns the
- * fingerprints of the others whose recovery the ledger awaits; without `rearm`, of none. */
-GArray *recovery_sweep(struct runtime *runtime, const struct rule *rule, struct spool *due,
-                       GError **error);
-
-/* Looks at the healthy ones among these rows. */
-bool recovery_check(struct runtime *runtime, const struct rule *rule, struct spool *rows,
+/* Reads the rows of these accounts again, if the ledger awaits news of any. */
+bool recovery_check(struct runtime *runtime, const struct rule *rule, const GPtrArray *ids,
                     GError **error);
+
+/* The same for the accounts whose episodes are over, and whose cooldowns a recovery would still
+ * change. */
+bool recovery_check_watched(struct runtime *runtime, const struct rule *rule, GError **error);
 
 /* An account that another program alerted may have recovered before any scan found it due. Unless
  * the ledger learns that, last_alerted_at silences its next drop: for good, under `never`. */

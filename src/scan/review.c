@@ -8,10 +8,12 @@
 #define LARGE_RESCAN 5000
 
 /* After a pass that only counted. */
-static void hold_all(struct review *review)
+static bool hold_all(struct review *review, GError **error)
 {
+    review->is_held = true;
     review->tally.held = review->tally.queued;
     review->tally.queued = 0;
+    return review_pages(review, PASS_RECORD, error);
 }
 
 static bool check_columns(const struct review *review, bool warns, GError **error)
@@ -41,60 +43,72 @@ static void review_clear(struct review *review)
     review_log_finish(&review->log, review->rule);
     judge_free(review->judge);
     g_clear_pointer(&review->spool, spool_free);
-    g_clear_pointer(&review->skips, skips_free);
-    g_clear_pointer(&review->not_rearmed, g_array_unref);
+    g_clear_pointer(&review->census, census_free);
 }
 
-static bool sweep(struct review *review, GError **error)
+static bool take_census(struct review *review, GError **error)
 {
-    if (!review->not_rearmed)
-        review->not_rearmed = recovery_sweep(review->runtime, review->rule, review->spool, error);
-    return review->not_rearmed != NULL;
+    watchdog_expect(review->runtime->watchdog, review->rule->query_timeout);
+    review->census = census_new(review->runtime->ledger, review->rule, review->spool, error);
+    return review->census != NULL;
 }
 
 static bool trust_keys(struct review *review, GError **error)
 {
-    if (review->rule->policy.rearm.amount && !sweep(review, error))
-        return false;
     for (size_t c = 0; spool_count(review->spool) > 0 && c < review->rule->channel_count; c++) {
         struct subject *subject = judge_subject(review->judge, c);
-        subject->not_rearmed = review->not_rearmed;
+        subject->census = review->census;
         if (!subject_trust_keys(subject, error))
             return false;
     }
     return true;
 }
 
-static bool find_recoveries(struct review *review, int64_t last_due, GError **error)
-{
-    /* With as many due as before and none of them new, it is unlikely that any has recovered. */
-    bool is_unchanged = review->tally.due == last_due && review->tally.queued == 0;
-    if (is_unchanged && !recovery_is_urgent(review->runtime, review->rule))
-        return true;
-    bool has_alerts_elsewhere = review->rule->policy.rearm.amount &&
-                                columns_find(spool_columns(review->spool), "last_alerted_at") >= 0;
-    return sweep(review, error) &&
-           (!has_alerts_elsewhere ||
-            recovery_sweep_alerted_elsewhere(review->runtime, review->rule, error));
-}
-
 static bool apply_to_all(struct review *review, bool is_released, GError **error)
 {
     const struct rule *rule = review->rule;
     if (!is_released && policy_brake_holds(rule->brake, (int64_t)spool_count(review->spool))) {
-        if (!review_pages(review, true, error))
+        if (!review_pages(review, PASS_COUNT, error))
             return false;
         if (policy_brake_holds(rule->brake, review->accounts_owed)) {
-            hold_all(review);
             LOG(LEVEL_ERROR, "brake", TEXT("rule", rule->name),
                 NUMBER("accounts", review->accounts_owed), NUMBER("brake", rule->brake),
                 TEXT("effect", "none is alerted until there are fewer, or alertd release"));
-            return true;
+            return hold_all(review, error);
         }
     }
-    return (review->skips = skips_load(review->runtime->ledger, rule, error)) &&
-           review_pages(review, false, error) &&
-           (spool_gap(review->spool) || skips_end_others(review->skips, error));
+    return review_pages(review, PASS_ACT, error);
+}
+
+/* Each is looked up by its id, so a scan that read only a part ends no episode wrongly. */
+static bool check_absent(struct review *review, GError **error)
+{
+    for (;;) {
+        g_autoptr(GPtrArray) ids = census_absent(review->census, error);
+        if (!ids || ids->len == 0)
+            return ids != NULL;
+        if (!recovery_check(review->runtime, review->rule, ids, error))
+            return false;
+    }
+}
+
+static bool find_recoveries(struct review *review, GError **error)
+{
+    struct runtime *runtime = review->runtime;
+    const struct rule *rule = review->rule;
+    /* What only reports count can wait for a scan that finds some change. */
+    if (!census_differs(review->census) && !recovery_is_urgent(runtime, rule))
+        return true;
+    bool has_alerts_elsewhere = rule->policy.rearm.amount &&
+                                columns_find(spool_columns(review->spool), "last_alerted_at") >= 0;
+    return recovery_check_watched(runtime, rule, error) && check_absent(review, error) &&
+           (!has_alerts_elsewhere || recovery_sweep_alerted_elsewhere(runtime, rule, error));
+}
+
+static bool record_changed_verdicts(struct review *review, GError **error)
+{
+    return census_recount(review->census, error) &&
+           (!census_differs(review->census) || review_pages(review, PASS_RECORD, error));
 }
 
 /* Those that were read have been alerted, but a scan that missed some is no success. */
@@ -109,10 +123,11 @@ bool review_all(struct runtime *runtime, const struct rule *rule, struct gate *g
     struct review review = review_of(runtime, rule, gate);
     review.is_large = turn->last_due >= LARGE_RESCAN;
     bool is_done = (review.spool = source_scan_and_learn(runtime->source, rule, error)) &&
-                   check_columns(&review, true, error) && trust_keys(&review, error) &&
-                   apply_to_all(&review, turn->is_released, error) &&
-                   find_recoveries(&review, turn->last_due, error) &&
-                   is_complete(review.spool, error);
+                   check_columns(&review, true, error) && take_census(&review, error) &&
+                   trust_keys(&review, error) && apply_to_all(&review, turn->is_released, error) &&
+                   find_recoveries(&review, error) && record_changed_verdicts(&review, error) &&
+                   is_complete(review.spool, error) &&
+                   ledger_note_whole_scan(runtime->ledger, rule, review.began, error);
     *tally = review.tally;
     review_clear(&review);
     return is_done;
@@ -124,21 +139,31 @@ static bool apply_to_some(struct review *review, GError **error)
     const struct rule *rule = review->rule;
     bool is_admitted = true;
     if (rule->brake &&
-        (!review_pages(review, true, error) ||
+        (!review_pages(review, PASS_COUNT, error) ||
          (review->accounts_owed > 0 &&
           !ledger_admit(runtime->ledger, rule, review->accounts_owed, &is_admitted, error))))
         return false;
-    if (is_admitted)
-        return review_pages(review, false, error);
-    hold_all(review);
-    return true;
+    return is_admitted ? review_pages(review, PASS_ACT, error) : hold_all(review, error);
 }
 
-static void log_recheck(const struct review *review, bool is_escalation, unsigned accounts)
+/* Those that were named and are not due, with or without a row. */
+static bool check_others(struct review *review, const GPtrArray *named, GError **error)
+{
+    OWNED(roster) roster = roster_new(review->spool, error);
+    g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; roster && i < named->len; i++) {
+        const struct account *account = roster_get(roster, named->pdata[i]);
+        if (!account || !account->is_due)
+            g_ptr_array_add(ids, g_strdup(account ? account_id(account) : named->pdata[i]));
+    }
+    return roster && recovery_check(review->runtime, review->rule, ids, error);
+}
+
+static void log_recheck(const struct review *review, unsigned accounts)
 {
     struct tally tally = review->tally;
     LOG(tally.queued + tally.held > 0 ? LEVEL_INFO : LEVEL_DEBUG,
-        is_escalation ? "escalate" : "recheck", TEXT("rule", review->rule->name),
+        review->is_escalation ? "escalate" : "recheck", TEXT("rule", review->rule->name),
         NUMBER("accounts", accounts), NUMBER("due", tally.due), NUMBER("queued", tally.queued),
         NUMBER("suppressed", tally.suppressed), NUMBER("skipped", tally.skipped),
         NUMBER("held", tally.held), NUMBER("took_ms", clock_now() - review->began));
@@ -148,13 +173,12 @@ bool review_some(struct runtime *runtime, const struct rule *rule, struct gate *
                  const GPtrArray *ids, bool *needs_scan, GError **error)
 {
     struct review review = review_of(runtime, rule, gate);
-    bool is_done =
-        (review.spool = source_find_and_learn(runtime->source, rule, ids, error)) &&
-        check_columns(&review, false, error) && apply_to_some(&review, error) &&
-        (!recovery_is_urgent(runtime, rule) || recovery_check(runtime, rule, review.spool, error));
+    bool is_done = (review.spool = source_find_and_learn(runtime->source, rule, ids, error)) &&
+                   check_columns(&review, false, error) && apply_to_some(&review, error) &&
+                   check_others(&review, ids, error);
     *needs_scan = review.tally.held > 0;
     if (is_done)
-        log_recheck(&review, false, ids->len);
+        log_recheck(&review, ids->len);
     review_clear(&review);
     return is_done;
 }
@@ -168,11 +192,12 @@ bool review_escalations(struct runtime *runtime, const struct rule *rule, struct
             ids,
             g_strdup(g_array_index(pending_escalations, struct pending_escalation, i).account));
     struct review review = review_of(runtime, rule, gate);
+    review.is_escalation = true;
     judge_only_escalations(review.judge, pending_escalations);
     bool is_done = (review.spool = source_find(runtime->source, rule, ids, error)) &&
-                   check_columns(&review, false, error) && review_pages(&review, false, error);
+                   check_columns(&review, false, error) && review_pages(&review, PASS_ACT, error);
     if (is_done)
-        log_recheck(&review, true, ids->len);
+        log_recheck(&review, ids->len);
     review_clear(&review);
     return is_done;
 }

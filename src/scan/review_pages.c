@@ -1,5 +1,6 @@
 #include "review_pages.h"
 
+#include "episodes.h"
 #include "queueing.h"
 
 #include <pthread.h>
@@ -9,7 +10,7 @@
 
 struct pass {
     struct review *review;
-    bool only_counts;
+    enum pass_kind kind;
     pthread_mutex_t lock; /* several threads may judge at once, but only one acts */
 };
 
@@ -23,7 +24,7 @@ struct reviewer {
 static void count_account(const struct reviewer *reviewer, guint index)
 {
     struct review *review = reviewer->pass->review;
-    bool logs = !reviewer->pass->only_counts;
+    bool logs = reviewer->pass->kind == PASS_ACT;
     bool is_owed = false;
     bool may_name_zone = logs;
     for (size_t c = 0; c < review->rule->channel_count; c++) {
@@ -55,18 +56,21 @@ static bool notify_channel(const struct reviewer *reviewer, size_t channel, GErr
     struct pool *pool = runtime_pool(review->runtime, subject->channel);
     bool is_standby = review->rule->channels[channel].is_standby;
     return queue_alerts(subject, pool, error) &&
-           (is_standby || skip_delay_of_escalated(subject, pool, error)) &&
-           skips_note(review->skips, subject, error);
+           (is_standby || skip_delay_of_escalated(subject, pool, error));
 }
 
-static bool act(const struct reviewer *reviewer, guint accounts, GError **error)
+static bool act(const struct reviewer *reviewer, const GPtrArray *accounts, GError **error)
 {
     struct pass *pass = reviewer->pass;
-    bool is_done = true;
+    struct review *review = pass->review;
+    struct judged_page page = {review->rule, reviewer->judge, accounts, review->began,
+                               review->is_held};
     pthread_mutex_lock(&pass->lock);
-    for (size_t c = 0; is_done && !pass->only_counts && c < pass->review->rule->channel_count; c++)
+    bool is_done = pass->kind == PASS_COUNT || review->is_escalation ||
+                   episodes_note(review->runtime, review->census, &page, error);
+    for (size_t c = 0; is_done && pass->kind == PASS_ACT && c < review->rule->channel_count; c++)
         is_done = notify_channel(reviewer, c, error);
-    for (guint i = 0; is_done && i < accounts; i++)
+    for (guint i = 0; is_done && pass->kind != PASS_RECORD && i < accounts->len; i++)
         count_account(reviewer, i);
     pthread_mutex_unlock(&pass->lock);
     return is_done;
@@ -76,9 +80,13 @@ static bool review_page(void *context, const GPtrArray *page, GError **error)
 {
     const struct reviewer *reviewer = context;
     const struct review *review = reviewer->pass->review;
+    g_autoptr(GPtrArray) accounts = g_ptr_array_sized_new(page->len);
+    for (guint i = 0; i < page->len; i++)
+        if (!review->census || census_wants(review->census, page->pdata[i]))
+            g_ptr_array_add(accounts, page->pdata[i]);
     watchdog_expect(review->runtime->watchdog, review->rule->query_timeout);
     bool is_done = deadline_check(deadline_after(FOREVER, review->runtime->stop), error) &&
-                   judge_assess(reviewer->judge, page, error) && act(reviewer, page->len, error);
+                   judge_assess(reviewer->judge, accounts, error) && act(reviewer, accounts, error);
     watchdog_rest(review->runtime->watchdog);
     return is_done;
 }
@@ -94,11 +102,13 @@ static struct reviewer another_reviewer(struct pass *pass)
     return (struct reviewer){pass, judge, gate};
 }
 
-bool review_pages(struct review *review, bool only_counts, GError **error)
+bool review_pages(struct review *review, enum pass_kind kind, GError **error)
 {
-    review->tally = (struct tally){0};
-    review->accounts_owed = 0;
-    struct pass pass = {review, only_counts, PTHREAD_MUTEX_INITIALIZER};
+    if (kind != PASS_RECORD) {
+        review->tally = (struct tally){0};
+        review->accounts_owed = 0;
+    }
+    struct pass pass = {review, kind, PTHREAD_MUTEX_INITIALIZER};
     struct reviewer reviewers[REVIEWERS] = {{.pass = &pass, .judge = review->judge}};
     void *contexts[REVIEWERS] = {&reviewers[0]};
     size_t count = review->is_large ? REVIEWERS : 1;

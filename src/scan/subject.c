@@ -1,4 +1,4 @@
-#include "fingerprint.h"
+#include "census.h"
 #include "subject_keys.h"
 
 /* With more doubtful keys than this, a scan trusts none. */
@@ -77,7 +77,7 @@ bool subject_trust_keys(struct subject *subject, GError **error)
 void subject_trust_as(struct subject *subject, const struct subject *other)
 {
     subject->doubtful = other->doubtful ? g_hash_table_ref(other->doubtful) : NULL;
-    subject->not_rearmed = other->not_rearmed;
+    subject->census = other->census;
 }
 
 void subject_attach(struct subject *subject, const struct account *account)
@@ -113,12 +113,12 @@ GPtrArray *keys_of(const GPtrArray *observers)
     return keys;
 }
 
-/* Under `rearm`, a key whose cooldown the ledger has lost would outlast any recovery. */
-static bool may_be_rearmed(const struct subject *subject, const struct cooldown_key *key)
+/* Under `rearm`, a key whose cooldown the ledger has lost would outlast any recovery. So the ledger
+ * is asked whenever an episode begins. */
+static bool may_be_rearmed(const struct subject *subject, const struct account *account)
 {
     return subject->rule->policy.rearm.amount &&
-           !(subject->not_rearmed &&
-             fingerprints_find(subject->not_rearmed, fingerprint_of(key->account, NULL), NULL));
+           !(subject->census && census_knows(subject->census, account));
 }
 
 /* VERDICT_SEND leaves the decision to the ledger. */
@@ -131,7 +131,7 @@ static struct judgement judge_key(const struct subject *subject, const struct ob
         return (struct judgement){.verdict = VERDICT_FOREIGN_KEY};
     wall_time until = policy_cooldown_end(policy, (struct past_alert){.since = key->sent_at});
     if (key->state == KEY_SENT && key->cooldown == policy->cooldown && now < until &&
-        !may_be_rearmed(subject, key) &&
+        !may_be_rearmed(subject, observer->account) &&
 
         !policy_is_deeper(policy, account_figures(observer->account), key->level))
         return (struct judgement){VERDICT_COOLDOWN, .until = until};

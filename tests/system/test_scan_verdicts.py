@@ -3,8 +3,8 @@
 import re
 
 RULE = "rule low_balance"
-SKIPS = ("SELECT account, channel, verdict, balance, ended_at IS NOT NULL FROM alertd.skip"
-         " ORDER BY account, id")
+SKIPS = ("SELECT account, channel, verdict, s.balance, coalesce(until, ended_at) IS NOT NULL"
+         " FROM alertd.episode, unnest(skips) s ORDER BY account, since")
 
 
 def test_an_id_twice_is_a_bad_row_although_only_one_row_is_due(site):
@@ -80,10 +80,11 @@ def test_a_skip_is_one_record_for_as_long_as_its_reason_stays(site):
     site.configure({RULE: {"channels": "email"}})
     site.add_many(3, email=None)
     site.run("once")
-    versions = site.sql("SELECT xmin::text, xmax::text FROM alertd.skip ORDER BY id")
+    query = "SELECT xmin::text, xmax::text FROM alertd.episode ORDER BY account"
+    versions = site.sql(query)
     site.update(1, balance=4)
     site.run("once")
-    assert site.sql("SELECT xmin::text, xmax::text FROM alertd.skip ORDER BY id") == versions
+    assert site.sql(query) == versions
 
     site.update(2, email_enabled=False)
     site.update(3, balance=50)
@@ -95,7 +96,7 @@ def test_a_skip_is_one_record_for_as_long_as_its_reason_stays(site):
         ("1", "email", "no_address", "5", False),
         ("2", "email", "no_address", "5", True), ("2", "email", "switched_off", "5", False),
         ("3", "email", "no_address", "5", True), ("3", "email", "no_address", "1", False)]
-    assert site.value(f"SELECT {site.function('sweep_scans')}(now())") == 2
+    assert site.value(f"SELECT {site.function('sweep_scans')}(now())") == 1
 
 
 def test_recoveries_are_marked_also_where_only_reports_count_them(site):
@@ -110,7 +111,7 @@ def test_recoveries_are_marked_also_where_only_reports_count_them(site):
 def test_under_rearm_a_key_that_the_ledger_does_not_know_suppresses_nothing(site):
     site.add()
     site.run("once", overrides={RULE: {"channels": "email", "rearm": 5, "cooldown": "never"}})
-    site.sql("DELETE FROM alertd.cooldown")
+    site.sql("DELETE FROM alertd.cooldown; DELETE FROM alertd.episode")
     assert site.run("once").events("scan", queued=1)
 
 

@@ -282,8 +282,10 @@ def test_every_function_suits_the_tables(site):
                 " AND pronamespace = 'alertd'::regnamespace")
     assert site.value(f"SELECT count(*) FROM {routines}") > 70
     assert site.sql(f"""
-        SELECT proname, lineno, message FROM {routines},
-            plpgsql_check_function_tb(p.oid, fatal_errors => false) WHERE level = 'error'""") == []
+        SELECT proname, lineno, message FROM {routines} LEFT JOIN pg_trigger t ON tgfoid = p.oid,
+            plpgsql_check_function_tb(p.oid::regprocedure, coalesce(tgrelid, 0)::regclass,
+                                      fatal_errors => false)
+        WHERE level = 'error'""") == []
 
 
 def test_a_checkout_without_history_says_what_it_needs(tmp_path):

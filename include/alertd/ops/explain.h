@@ -3,6 +3,7 @@
 
 #include "alertd/ops/notes.h"
 #include "alertd/ops/ops.h"
+#include "alertd/store/ledger_episodes.h"
 #include "alertd/store/ledger_replies.h"
 #include "alertd/store/ledger_reports.h"
 
@@ -37,6 +38,7 @@ struct explanation {
     wall_time now;
     struct rule_finding *rules; /* in the config's order */
     GArray *latest;             /* of struct delivery_report */
+    GArray *episodes;           /* of struct episode_report */
     GArray *skips;              /* of struct skip_report */
     GArray *mutes;              /* of struct mute_report */
     GArray *replies;            /* of struct reply_report */

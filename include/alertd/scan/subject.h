@@ -36,9 +36,9 @@ struct subject {
     struct gate *gate;
     GArray *observers; /* of struct observer, in the order attached */
     GStringChunk *text;
-    bool escalates;       /* so a mute matters even where there is no address */
-    GHashTable *doubtful; /* accounts whose key is not trusted; NULL to trust none */
-    GArray *not_rearmed;  /* from recovery_sweep(). Borrowed; may be NULL */
+    bool escalates;              /* so a mute matters even where there is no address */
+    GHashTable *doubtful;        /* accounts whose key is not trusted; NULL to trust none */
+    const struct census *census; /* of a scan. Borrowed; may be NULL */
 };
 
 /* Borrows its arguments. */

@@ -15,14 +15,16 @@ struct recoverable {
     char *event;
 };
 
-/* The next page of the accounts that have one, in order from past `after`; empty at the end.
- * `only_recent` leaves out those whose cooldown ended over a week ago. */
-GPtrArray *ledger_unrecovered(struct ledger *ledger, const struct rule *rule, const char *after,
-                              bool only_recent, GError **error);
+/* `only_recent` leaves out the cooldowns that ended over a week ago. */
+
+/* The accounts that have one but no open episode, from the page past `after`. Moves `after` on, and
+ * empties it at the end. */
+GPtrArray *ledger_watched_accounts(struct ledger *ledger, const struct rule *rule, GString *after,
+                                   bool only_recent, GError **error);
 
 /* Those of these accounts, as an array of `struct recoverable`. */
 GArray *ledger_recoverable(struct ledger *ledger, const struct rule *rule,
-                           const GPtrArray *accounts, GError **error);
+                           const GPtrArray *accounts, bool only_recent, GError **error);
 
 /* Marks the healthy ones, and raises the event of each account that has just recovered. */
 bool ledger_recover(struct ledger *ledger, const struct rule *rule, const GArray *cooldowns,

@@ -3,19 +3,22 @@
 #include "ledger_call.h"
 #include "row.h"
 
-GPtrArray *ledger_unrecovered(struct ledger *ledger, const struct rule *rule, const char *after,
-                              bool only_recent, GError **error)
+GPtrArray *ledger_watched_accounts(struct ledger *ledger, const struct rule *rule, GString *after,
+                                   bool only_recent, GError **error)
 {
     OWNED(params) params = params_new();
     params_text(params, rule->ledger_name);
-    params_text(params, after);
+    params_text(params, after->str);
     params_flag(params, rule->policy.rearm.amount != NULL);
     params_flag(params, only_recent);
-    /* It may pass over millions that have recovered. */
-    g_autoptr(PGresult) rows = ledger_call_slow(ledger, "unrecovered", params, error);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "watched_accounts", params, error);
     GPtrArray *accounts = rows ? g_ptr_array_new_with_free_func(g_free) : NULL;
-    for (int row = 0; row < PQntuples(rows); row++)
-        g_ptr_array_add(accounts, g_strdup(cell_text(rows, row, 0)));
+    g_string_truncate(after, 0);
+    for (int row = 0; row < PQntuples(rows); row++) {
+        g_string_assign(after, cell_text(rows, row, 0));
+        if (cell_flag(rows, row, 1))
+            g_ptr_array_add(accounts, g_strdup(after->str));
+    }
     return accounts;
 }
 
@@ -29,12 +32,13 @@ static void recoverable_clear(void *element)
 }
 
 GArray *ledger_recoverable(struct ledger *ledger, const struct rule *rule,
-                           const GPtrArray *accounts, GError **error)
+                           const GPtrArray *accounts, bool only_recent, GError **error)
 {
     OWNED(params) params = params_new();
     params_text(params, rule->ledger_name);
     params_texts(params, accounts);
     params_flag(params, rule->policy.rearm.amount != NULL);
+    params_flag(params, only_recent);
     g_autoptr(PGresult) rows = ledger_call(ledger, "recoverable", params, error);
     if (!rows)
         return NULL;

@@ -1,0 +1,134 @@
+"""The record of each spell in which an account is due, and what is asked of it."""
+
+import json
+
+import pytest
+
+from harness.clock import Clock
+from harness.waiting import wait_until
+
+RULE = "rule low_balance"
+EPISODES = """
+    SELECT account::integer, ran_out_at IS NOT NULL, ended_at IS NOT NULL, warned_at IS NOT NULL,
+           why_not
+    FROM alertd.episodes ORDER BY 1, due_at"""
+OUT, ENDED, WARNED = True, True, True
+
+
+@pytest.fixture
+def clock(site):
+    clock = Clock(site.database)
+    clock.set("2030-01-05 09:00+00")
+    site.configure({RULE: {"channels": "email"}})
+    return clock
+
+
+def scan(site, *balances, expect=0):
+    for account, balance in enumerate(balances, 1):
+        site.update(account, balance=balance)
+    return site.run("once", expect=expect)
+
+
+def causes(site):
+    return [why_not for *_, why_not in site.sql(EPISODES)]
+
+
+def test_episodes_begin_run_out_and_end(site, clock):
+    site.configure({"route cut": {"on": "account.ran_out", "notify": "out"},
+                    "channel out": {"type": "redis_list", "list": "out"}})
+    site.add_many(5)
+    scan(site, 5, 0, 50, 5, 5)
+    scan(site, 0, -3, -1, 50, 0)
+    site.update(5, active=False)
+    scan(site, 2, 50, -2, 0)
+    site.update(5, active=True)
+    scan(site, 0)
+
+    assert site.sql(EPISODES) == [
+        (1, OUT, ENDED, WARNED, None), (1, OUT, False, False, "cooldown"),
+        (2, False, ENDED, WARNED, None),
+        (3, OUT, False, WARNED, "too_fast"),
+        (4, False, ENDED, WARNED, None), (4, OUT, False, False, "too_fast"),
+        (5, OUT, ENDED, WARNED, None), (5, False, False, False, "cooldown")]
+    second, first = site.run("explain", 1, "--json").json()[0]["episodes"]
+    assert first["ended_at"] == second["due_at"]
+    assert "not warned before (cooldown)" in site.run("explain", 1).stdout
+
+    events = [json.loads(text) for text in site.redis.client.lrange("out", 0, -1)]
+    assert sorted((event["account"], event["why_not"] or event["warned_at"]) for event in events
+                  if event["account"] != "5") == [
+        ("1", first["warned_at"]), ("1", "cooldown"), ("3", "too_fast"), ("4", "too_fast")]
+    assert len(events) == 5
+
+
+def test_a_rescan_and_a_send_write_nothing(site, clock):
+    site.add_many(30)
+    site.add(email=None)
+    versions = "SELECT xmin::text, xmax::text, ctid::text FROM alertd.episode ORDER BY account"
+    scan(site)
+    before = site.sql(versions)
+    clock.advance(days=3)
+    assert scan(site, 4, 3).events("scan", queued=30)
+    scan(site)
+    assert site.sql(versions) == before and {xmax for _, xmax, _ in before} == {"0"}
+
+
+@pytest.mark.parametrize("cause, settings", [
+    ("quiet_hours", {"channel email": {"quiet_hours": "08:00-12:00", "timezone": "UTC"}}),
+    ("delay", {RULE: {"delay.email": "3h"}}),
+    ("daily_limit", {"channel email": {"daily_limit": 1, "timezone": "UTC"}}),
+    ("brake", {RULE: {"brake": 1}})])
+def test_the_cause_of_a_wait_outlasts_it(site, clock, cause, settings):
+    site.configure(settings)
+    site.add_many(3, balance=50)
+    if cause == "daily_limit":
+        site.add()
+        scan(site)
+        site.sql("DELETE FROM alertd.episode; DELETE FROM accounts WHERE id = 4")
+    scan(site, 5, 5, 5, expect=None)
+    assert causes(site) == [cause] * 3
+    scan(site, 0, 50, 5, expect=None)
+    clock.advance(hours=17)
+    site.run("release", "low_balance", expect=None)
+    scan(site, 0, 50, 50, expect=None)
+    assert causes(site) == [cause] * 3
+    assert site.sql(EPISODES)[0] == (1, OUT, False, WARNED, cause)
+
+
+def test_a_scan_that_fails_ends_nothing(site, clock):
+    site.add_many(3)
+    scan(site)
+    site.sql("ALTER TABLE accounts RENAME TO gone")
+    scan(site, expect=None)
+    site.sql("ALTER TABLE gone RENAME TO accounts")
+    site.configure({RULE: {"query": "SELECT id, email, balance / (id - 2) * (id - 2) AS balance,"
+                                    " threshold FROM accounts"}})
+    scan(site, 5, 5, 50)
+    assert site.sql(EPISODES) == [(1, False, False, WARNED, None), (2, False, False, WARNED, None),
+                                  (3, False, ENDED, WARNED, None)]
+
+
+def test_an_instant_check_keeps_the_same_record(site, clock):
+    site.add(balance=50)
+    daemon = site.start({RULE: {"listen": "changed", "interval": "1h"}})
+    daemon.wait_for("scan")
+    for balance, rows in [
+            (5, [(1, False, False, WARNED, None)]), (0, [(1, OUT, False, WARNED, None)]),
+            (3, [(1, OUT, ENDED, WARNED, None), (1, False, False, False, "cooldown")]),
+            (50, [(1, OUT, ENDED, WARNED, None), (1, False, ENDED, False, "cooldown")])]:
+        site.update(1, balance=balance)
+        site.sql("NOTIFY changed, '001'")
+        wait_until(lambda: site.sql(EPISODES) == rows, f"the episodes at {balance}")
+    assert len(daemon.events("scan")) == 1
+
+
+def test_pruning_keeps_the_answer_and_then_takes_the_episode(site, clock):
+    site.configure({RULE: {"cooldown": "never"}, "postgres": {"keep_history": "10d"}})
+    site.add_many(2)
+    scan(site)
+    scan(site, 5, 50)
+    before = site.sql("SELECT * FROM alertd.episodes WHERE account = '1'")
+    clock.advance(days=11)
+    scan(site)
+    assert site.sql("SELECT * FROM alertd.history") == []
+    assert site.sql("SELECT * FROM alertd.episodes") == before
