@@ -29,9 +29,16 @@ BEGIN
     END IF;
 END $$;
 
--- `counts` is due, queued, suppressed, skipped, held and took_ms; it is unused after a failure.
+-- A scan is about to pass the brake. If it is cut short, the rest are counted anew.
+CREATE FUNCTION use_release(of_rule text) RETURNS void LANGUAGE plpgsql :settings AS $$
+BEGIN
+    UPDATE origin SET released = false, held_since = NULL, held = 0 WHERE name = of_rule;
+END $$;
+
+-- `counts` is due, queued, suppressed, skipped, held and took_ms. Of a scan that failed, only a hold
+-- is kept.
 CREATE FUNCTION end_scan(of_rule text, daemon_id text, reason bytea, counts bigint[],
-                         was_released boolean, held_event bytea)
+                         held_event bytea)
 RETURNS void LANGUAGE plpgsql :settings AS $$
 DECLARE
     o origin;
@@ -42,18 +49,19 @@ BEGIN
     ELSIF reason IS NOT NULL THEN
         UPDATE origin SET scanner = NULL, ended_at = now(), failures = failures + 1,
                           failure = reason WHERE name = of_rule;
-        RETURN;
+    ELSE
+        UPDATE origin
+        SET scanner = NULL, ended_at = now(), succeeded_at = now(), failures = 0, failure = NULL,
+            due = counts[1], queued = counts[2], suppressed = counts[3], skipped = counts[4],
+            took_ms = counts[6], admitted = 0, held = 0, held_since = NULL,
+            released = released AND counts[5] > 0
+        WHERE name = of_rule;
     END IF;
 
-    UPDATE origin
-    SET scanner = NULL, ended_at = now(), succeeded_at = now(), failures = 0, failure = NULL,
-        due = counts[1], queued = counts[2], suppressed = counts[3], skipped = counts[4],
-        held = counts[5], took_ms = counts[6], admitted = 0,
-        held_since = CASE WHEN counts[5] > 0 THEN coalesce(held_since, now()) END,
-        released = released AND NOT was_released AND counts[5] > 0
-    WHERE name = of_rule;
-    IF counts[5] > 0 AND o.held_since IS NULL THEN
-        PERFORM raise_event(held_event);
+    IF counts[5] > 0 THEN
+        UPDATE origin SET held = counts[5], held_since = coalesce(o.held_since, now())
+        WHERE name = of_rule;
+        PERFORM raise_event(held_event) WHERE o.held_since IS NULL;
     END IF;
 END $$;
 

@@ -18,8 +18,9 @@ CREATE FUNCTION is_leased(q queue) RETURNS boolean LANGUAGE sql STABLE
 AS $$ SELECT (q.leased_until > now()) IS TRUE $$;
 
 -- A fallback borrows only what was never in doubt, since a resend must go the same way.
-CREATE FUNCTION may_claim(q queue, by_carrier text) RETURNS boolean LANGUAGE sql STABLE AS $$
-    SELECT q.is_next AND NOT is_leased(q)
+CREATE FUNCTION may_claim(q queue, by_carrier text, at timestamptz) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT q.is_next AND (q.leased_until > at) IS NOT TRUE
            AND (q.carrier = by_carrier OR q.unknowns = 0 AND NOT q.started)
 $$;
 
@@ -62,6 +63,8 @@ DECLARE
     any_mutes boolean := EXISTS (SELECT FROM mute);
     last_accepted bigint := (SELECT ms(c.accepted_at) FROM channel c WHERE c.name = by_carrier);
     lease_ends timestamptz := clock_timestamp() + span(lease_ms);
+    -- No lease lapses by a step of the clock that follow_clock() has yet to see.
+    trusted timestamptz := (SELECT least(now(), u.at + interval '6 s') FROM last_use u);
     locked tid[] := '{}';
     more tid[];
     weight bigint;
@@ -79,7 +82,7 @@ BEGIN
             more := ARRAY(
                 SELECT q.ctid FROM queue q
                 WHERE q.carrier = queues[i] AND q.origin = of_origin AND q.tier = 0
-                  AND q.due_at <= now() AND may_claim(q, by_carrier)
+                  AND q.due_at <= now() AND may_claim(q, by_carrier, trusted)
                 ORDER BY q.due_at DESC, q.delivery DESC LIMIT room FOR UPDATE SKIP LOCKED);
         ELSE
             SELECT coalesce(array_agg(w.ctid), '{}'), coalesce(sum(w.weight), 0) INTO more, weight
@@ -89,7 +92,7 @@ BEGIN
                     WHERE q.carrier = queues[i] AND q.origin = of_origin AND q.tier = tiers[i]
                       AND q.due_at BETWEEN moment(CASE WHEN tiers[i] = 0 THEN since_ms ELSE 0 END - 1)
                                        AND now()
-                      AND may_claim(q, by_carrier)
+                      AND may_claim(q, by_carrier, trusted)
                     ORDER BY q.due_at, q.delivery LIMIT room FOR UPDATE SKIP LOCKED) due) w
             WHERE w.total - w.weight < bytes;
             bytes := bytes - weight;
@@ -133,7 +136,7 @@ BEGIN
     FROM unnest(queues, tiers) q(name, tier), LATERAL (
         SELECT w.due_at FROM queue w
         WHERE w.carrier = q.name AND w.origin = of_origin AND w.tier = q.tier
-          AND may_claim(w, by_carrier)
+          AND may_claim(w, by_carrier, now())
         ORDER BY 1 LIMIT 1) first
     GROUP BY q.tier;
 END $$;

@@ -189,7 +189,8 @@ BEGIN
     END IF;
 
     IF NOT is_down THEN
-        UPDATE channel SET accepted_at = greatest(accepted_at, moment(accepted_ms))
+        UPDATE channel
+        SET accepted_at = greatest(accepted_at, least(moment(accepted_ms), clock_timestamp()))
         WHERE accepted_ms > 0
           AND name = (SELECT name FROM channel WHERE name = by_carrier FOR UPDATE SKIP LOCKED);
         -- Those that were refused in unclear words can now be judged.

@@ -65,7 +65,8 @@ CREATE FUNCTION beat(daemon_id text, on_host text, as_pid integer, of_version te
 RETURNS TABLE (kind text, name text, origin text, reads text, at bigint, then_at bigint)
 LANGUAGE plpgsql :settings AS $$
 BEGIN
-    IF NOT EXISTS (SELECT FROM daemon WHERE id = daemon_id AND seen_at > now() - interval '2 s')
+    IF NOT EXISTS (SELECT FROM daemon WHERE id = daemon_id
+                                        AND seen_at BETWEEN now() - interval '2 s' AND now())
     THEN
         INSERT INTO daemon (id, host, pid, version, is_once, origins, channels)
         VALUES (daemon_id, on_host, as_pid, of_version, once, of_origins, queues)

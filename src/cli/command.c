@@ -47,15 +47,17 @@ static int run_with_stores(struct invocation *call)
     const struct config *config = call->config;
     g_autoptr(GError) error = NULL;
     OWNED(ledger) ledger = ledger_new(&config->postgres, NULL, &error);
-    struct source *source = ledger ? source_new(config, NULL, &error) : NULL;
+    OWNED(prefix) prefix = prefix_new(config, ledger, NULL);
+    struct source *source = ledger ? source_new(config, prefix, NULL, &error) : NULL;
     if (!source) {
         g_prefix_error(&error, "%s: ", config->path);
         return command_fail(error);
     }
     source_set_patience(source, OPS_PATIENCE);
-    OWNED(gate) gate = gate_new(&config->redis, NULL);
+    OWNED(gate) gate = gate_new(prefix, NULL);
     g_autofree char *who = user_name();
-    struct ops ops = {config, ledger, source, gate, .who = who, .on_progress = show_progress};
+    struct ops ops = {
+        config, ledger, prefix, source, gate, .who = who, .on_progress = show_progress};
     call->ledger = ledger;
     call->ops = &ops;
 

@@ -164,9 +164,16 @@ void circuit_beat(struct circuit *circuit, wall_time accepted_at, wall_time retr
     enum breaker before = circuit->pacing.breaker;
     pacing_review(&circuit->pacing, has_first_tries, clock_now());
     follow_breaker(circuit, before);
-    if (retried_at > circuit->retried_at) {
+    if (retried_at != circuit->retried_at) {
         circuit->retried_at = retried_at;
         pacing_hurry(&circuit->pacing);
         announce_change(circuit);
     }
+}
+
+void circuit_follow_clock(struct circuit *circuit, wall_time now)
+{
+    circuit->pacing.accepted_at = MIN(circuit->pacing.accepted_at, now);
+    circuit->paused_until = 0;
+    announce_change(circuit);
 }

@@ -30,3 +30,5 @@ void circuit_release(struct circuit *circuit, const struct job *job);
 /* As pool_beat(). */
 void circuit_beat(struct circuit *circuit, wall_time accepted_at, wall_time retried_at,
                   bool has_first_tries);
+/* Drops what was reckoned by the ledger's clock before it was set to `now`. */
+void circuit_follow_clock(struct circuit *circuit, wall_time now);

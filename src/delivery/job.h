@@ -48,6 +48,8 @@ struct job {
     char *raised_event;
 };
 
+/* How long a claim lasts. */
+millis job_lease(millis timeout, millis read_takes);
 void job_free(struct job *job);
 
 /* job_claim.c */

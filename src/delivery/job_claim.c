@@ -21,6 +21,11 @@ void job_free(struct job *job)
     g_free(job);
 }
 
+millis job_lease(millis timeout, millis read_takes)
+{
+    return timeout + LEASE_MARGIN + 2 * read_takes;
+}
+
 static struct job *job_new(struct runtime *runtime, const struct claim_request *request,
                            const struct claim *claim, instant lease_ends)
 {
@@ -108,7 +113,7 @@ static int by_id(const void *left, const void *right)
 GPtrArray *jobs_claim(struct runtime *runtime, struct claim_request *request, GError **error)
 {
     request->scope.carrier = request->carrier->ledger_name;
-    request->limits.lease = request->carrier->timeout + LEASE_MARGIN + 2 * request->read_takes;
+    request->limits.lease = job_lease(request->carrier->timeout, request->read_takes);
     request->read_failed = false;
     instant lease_ends = clock_now() + request->limits.lease;
     g_autoptr(GArray) claims =

@@ -117,7 +117,7 @@ bool job_compose(struct job *job)
         .config = job->runtime->config,
         .channel = job->channel,
         .carrier = job->carrier,
-        .link_key = &job->runtime->link_key,
+        .link_key = job->runtime->link_key,
         .id = job->claim.id.text,
         .created_at = job->claim.created_at,
         .address = job->recipient.address,

@@ -243,6 +243,23 @@ static instant send_job(void *owner, void **connection)
     return CREW_AGAIN;
 }
 
+void pool_follow_clock(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    circuit_follow_clock(pool->circuit, ledger_now(pool->runtime->ledger));
+    pthread_mutex_unlock(&pool->lock);
+}
+
+millis pool_longest_lease(const struct config *config)
+{
+    millis send = 0, read = 0;
+    for (size_t i = 0; i < config->channel_count; i++)
+        send = MAX(send, config->channels[i].timeout);
+    for (size_t i = 0; i < config->rule_count; i++)
+        read = MAX(read, config->rules[i].query_timeout);
+    return job_lease(send, read);
+}
+
 void pool_beat(struct pool *pool, wall_time accepted_at, wall_time retried_at)
 {
     pthread_mutex_lock(&pool->lock);

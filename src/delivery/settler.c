@@ -108,7 +108,7 @@ static instant settle_batch(void *owner, void **gate)
 
     connections_favour_thread();
     if (!*gate)
-        *gate = gate_new(&runtime->config->redis, runtime->quit);
+        *gate = gate_new(runtime->prefix, runtime->quit);
     settle(settler, jobs, report, *gate);
     g_ptr_array_unref(jobs);
 

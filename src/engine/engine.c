@@ -14,8 +14,11 @@
 static bool make_parts(struct engine *engine, GError **error)
 {
     const struct config *config = engine->runtime.config;
-    if (!(engine->runtime.ledger = ledger_new(&config->postgres, engine->runtime.quit, error)) ||
-        !(engine->runtime.source = source_new(config, engine->runtime.stop, error)))
+    if (!(engine->runtime.ledger = ledger_new(&config->postgres, engine->runtime.quit, error)))
+        return false;
+    engine->runtime.prefix = prefix_new(config, engine->runtime.ledger, engine->runtime.stop);
+    if (!(engine->runtime.source =
+              source_new(config, engine->runtime.prefix, engine->runtime.stop, error)))
         return false;
     for (size_t i = 0; i < config->channel_count; i++)
         if (!(engine->runtime.pools[i] = pool_new(&engine->runtime, &config->channels[i], error)))
@@ -57,7 +60,9 @@ void engine_free(struct engine *engine)
     for (size_t i = 0; i < engine->runtime.config->channel_count; i++)
         g_clear_pointer(&engine->runtime.pools[i], pool_free);
     g_clear_pointer(&engine->runtime.source, source_free);
+    g_clear_pointer(&engine->runtime.prefix, prefix_free);
     g_clear_pointer(&engine->runtime.ledger, ledger_free);
+    g_slist_free_full(engine->link_keys, g_free);
     g_clear_error(&engine->failure);
     latch_free(engine->ended);
     latch_free(engine->runtime.progress);
@@ -99,12 +104,12 @@ void engine_start(struct engine *engine, enum engine_mode mode)
 
 bool engine_has_begun(const struct engine *engine)
 {
-    return engine->has_begun || engine->mode == ENGINE_RELOAD;
+    return membership_has_begun(engine);
 }
 
 const struct link_key *engine_link_key(const struct engine *engine)
 {
-    return engine->has_begun ? &engine->runtime.link_key : NULL;
+    return engine->runtime.link_key;
 }
 
 void engine_retire(struct engine *engine)

@@ -6,7 +6,9 @@
 
 #define HEARTBEAT SECOND
 
-/* Creates or migrates the ledger, and enrols the config. */
+/* Whether the daemon has ever joined, under this config or the last. Safe on any thread. */
+bool membership_has_begun(const struct engine *engine);
+/* Migrates the ledger, or at start-up creates it, and enrols the config. */
 bool membership_enrol(struct engine *engine, bool is_new_config, GError **error);
 /* The same, and the first beat. */
 bool membership_join(struct engine *engine, GError **error);

@@ -16,8 +16,8 @@ struct monitor {
 /* The peers under which the ledger's problems are logged. */
 static const char *const problem_peers[] = {"queue", "scan", "losses", NULL};
 /* `status` learns of these in other ways. */
-static const char *const unpublished_peers[] = {"queue",    "scan",   "losses",    "channel",
-                                                "postgres", "ledger", "migration", NULL};
+static const char *const unpublished_peers[] = {
+    "queue", "scan", "losses", "channel", "postgres", "ledger", "migration", "prefix", NULL};
 
 struct monitor *monitor_new(struct runtime *runtime)
 {

@@ -18,4 +18,7 @@ struct engine {
     struct latch *ended;
     GError *failure;
     bool left_work;
+    GSList *link_keys;   /* each that the runtime has had */
+    millis clock_offset; /* of the ledger's clock at the last beat; 0 before the first */
+    instant upkeep_at;
 };

@@ -14,30 +14,30 @@
 
 #include <poll.h>
 
-/* Once a daemon runs, an incompatible ledger is an outage like any other. */
-static bool rejoin_ledger(struct engine *engine)
+/* Once a daemon runs, an incompatible ledger is an outage like any other. At start-up it is fatal,
+ * unless it is being restored. */
+static bool join_ledger(struct engine *engine)
 {
     g_autoptr(GError) error = NULL;
-    if (membership_join(engine, &error))
+    if (membership_join(engine, &error)) {
         outage_end("ledger", NULL);
-    else if (error->code == ERROR_INVALID)
+        return true;
+    }
+    bool is_unfit = error->code == ERROR_INVALID;
+    bool may_wait = membership_has_begun(engine) || ledger_is_missing(engine->runtime.ledger);
+    if (engine->mode == ENGINE_ONCE || (is_unfit && !may_wait))
+        engine->failure = g_steal_pointer(&error);
+    else if (is_unfit)
         outage_report("ledger", NULL, error->message, "alerts wait");
-    return error == NULL;
+    return false;
 }
 
-/* An incompatible ledger is fatal at start-up. After a reload, wait for it to be mended. */
 static bool await_ledger(struct engine *engine)
 {
-    do {
-        g_autoptr(GError) error = NULL;
-        if (engine->mode == ENGINE_RELOAD ? rejoin_ledger(engine) : membership_join(engine, &error))
-            return true;
-        if (error && (engine->mode == ENGINE_ONCE || error->code == ERROR_INVALID)) {
-            engine->failure = g_steal_pointer(&error);
+    while (!join_ledger(engine))
+        if (engine->failure || !runtime_pause(&engine->runtime, PAUSE_AFTER_FAILURE))
             return false;
-        }
-    } while (runtime_pause(&engine->runtime, PAUSE_AFTER_FAILURE));
-    return false;
+    return true;
 }
 
 static void serve(struct engine *engine)
@@ -51,7 +51,7 @@ static void serve(struct engine *engine)
         /* After a failure the database may be a restored one, which does not know this daemon. */
         is_joined =
             is_joined && !ledger_take_failure(runtime->ledger) && membership_beat(engine, NULL);
-        is_joined = is_joined || rejoin_ledger(engine);
+        is_joined = is_joined || join_ledger(engine);
         if (is_joined)
             monitor_check(monitor);
     }
@@ -82,7 +82,7 @@ static bool is_done(struct engine *engine)
 static void run_once(struct engine *engine)
 {
     struct runtime *runtime = &engine->runtime;
-    OWNED(gate) gate = gate_new(&runtime->config->redis, runtime->stop);
+    OWNED(gate) gate = gate_new(runtime->prefix, runtime->stop);
     instant beat_at = clock_now() + HEARTBEAT;
     while (!latch_is_set(runtime->stop)) {
         latch_clear(runtime->progress);

@@ -24,14 +24,17 @@ static void check_postgres(struct checkup *checkup)
                      age == LEDGER_OLDER ? "upgrade" : "create", schema);
 }
 
-static void check_redis(struct checkup *checkup)
+static void check_redis(struct checkup *checkup, bool postgres_answers)
 {
     checkup_turn_to(checkup, "redis", "");
     g_autoptr(GError) error = NULL;
-    if (redis_check(&checkup->config->redis, deadline_after(REDIS_TIMEOUT, NULL), &error))
-        checkup_find(checkup, CHECK_OK, "answers, and is a master");
-    else
+    if (!redis_check(&checkup->config->redis, deadline_after(REDIS_TIMEOUT, NULL), &error))
         checkup_find(checkup, CHECK_UNREACHABLE, "%s", error->message);
+    else if (postgres_answers && !prefix_require(checkup->ops->prefix, &error) &&
+             error->code == ERROR_INVALID)
+        checkup_find(checkup, CHECK_ERROR, "%s", error->message);
+    else
+        checkup_find(checkup, CHECK_OK, "answers, and is a master");
 }
 
 static void tell_feedback_url(struct checkup *checkup, const struct channel *channel)
@@ -73,7 +76,7 @@ static void check_stores(struct checkup *checkup)
 {
     check_postgres(checkup);
     bool postgres_answers = checkup->worst != CHECK_UNREACHABLE;
-    check_redis(checkup);
+    check_redis(checkup, postgres_answers);
     for (size_t i = 0; i < checkup->config->rule_count; i++) {
         const struct rule *rule = &checkup->config->rules[i];
         if (postgres_answers || rule->source)

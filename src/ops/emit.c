@@ -26,7 +26,7 @@ json_t *action_emit(const struct ops *ops, const char *text, size_t length, GErr
     if (!is_event(text, length, error))
         return NULL;
     const char *list = ops->config->events.list;
-    OWNED(event_queue) events = event_queue_new(&ops->config->redis, list, ops->stop);
+    OWNED(event_queue) events = event_queue_new(ops->prefix, list, ops->stop);
     g_autoptr(GError) failure = NULL;
     if (event_queue_push(events, text, &failure))
         return json_pack("{ss}", "list", list);

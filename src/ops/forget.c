@@ -94,13 +94,13 @@ static bool erase_from_redis(const struct ops *ops, struct search *search, int64
                              GError **error)
 {
     const struct config *config = ops->config;
-    OWNED(event_queue) queue = event_queue_new(&config->redis, config->events.list, ops->stop);
+    OWNED(event_queue) queue = event_queue_new(ops->prefix, config->events.list, ops->stop);
     g_autoptr(GError) failure = NULL;
     bool is_done = event_queue_forget(queue, matches_queued_event, search, events, &failure);
     for (size_t i = 0; is_done && i < config->rule_count; i++)
         is_done = source_forget_pace(ops->source, &config->rules[i], search->account, &failure);
     return is_done || ops_fail(error, FAILURE_UNAVAILABLE,
-                               "redis: %s; run this again when it is back", failure->message);
+                               "redis: %s; run this again once that is mended", failure->message);
 }
 
 static bool erase_from_ledger(const struct ops *ops, struct search *search, struct erasure *erasure,

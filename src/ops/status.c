@@ -50,6 +50,8 @@ static void judge_rule(struct status_report *status, const struct rule *rule,
 
     if (report->failures > 0)
         NOTE(status->problems, NOTE_SCAN_FAILED, .name = rule->name, .detail = report->failure);
+    else if (report->succeeded_at > status->now + SCAN_GRACE)
+        NOTE(status->problems, NOTE_CLOCK_SET_BACK, .name = rule->name);
     else if (is_overdue)
         NOTE(status->problems, report->succeeded_at ? NOTE_SCAN_OVERDUE : NOTE_NEVER_SCANNED,
              .name = rule->name, .age = status->now - report->succeeded_at,
@@ -145,15 +147,18 @@ static void ask_postgres(struct status_report *status, struct ops ops)
     }
 }
 
-static void ask_redis(struct status_report *status, const struct latch *stop)
+static void ask_redis(struct status_report *status, const struct ops *ops)
 {
     const struct config *config = status->config;
-    OWNED(event_queue) queue = event_queue_new(&config->redis, config->events.list, stop);
+    OWNED(event_queue) queue = event_queue_new(ops->prefix, config->events.list, ops->stop);
     g_autoptr(GError) error = NULL;
     status->redis_answers = event_queue_count(queue, &status->events, &error);
+    bool is_refused = status->redis_answers && status->postgres_answers &&
+                      !prefix_require(ops->prefix, &error) && error->code == ERROR_INVALID;
+    if (is_refused || !status->redis_answers)
+        NOTE(status->problems, NOTE_REDIS, .detail = error->message);
     if (status->redis_answers)
         return;
-    NOTE(status->problems, NOTE_REDIS, .detail = error->message);
     for (size_t i = 0; i < config->rule_count; i++)
         if (config->rules[i].warn_before)
             NOTE(status->notes, NOTE_PACES_UNKNOWN, .name = config->rules[i].name);
@@ -171,7 +176,7 @@ struct status_report *status_take(const struct ops *ops)
         .text = g_string_chunk_new(1024),
     };
     ask_postgres(status, *ops);
-    ask_redis(status, ops->stop);
+    ask_redis(status, ops);
     return status;
 }
 

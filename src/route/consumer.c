@@ -115,7 +115,7 @@ static bool take_stock(struct consumer *consumer, GError **error)
 void consumer_run(struct runtime *runtime, struct timers *timers)
 {
     const struct config *config = runtime->config;
-    OWNED(event_queue) queue = event_queue_new(&config->redis, config->events.list, runtime->stop);
+    OWNED(event_queue) queue = event_queue_new(runtime->prefix, config->events.list, runtime->stop);
     OWNED(detours) detours = detours_new(runtime, timers, "events");
     OWNED(dispatcher) dispatcher = dispatcher_new(runtime, detours);
     struct consumer consumer = {runtime, queue, dispatcher, .detours = detours};

@@ -71,10 +71,10 @@ struct detour *detours_get(struct detours *detours, const char *rules)
         if (strcmp(((struct detour *)detours->all->pdata[i])->rules, rules) == 0)
             return detours->all->pdata[i];
     struct runtime *runtime = detours->runtime;
-    const struct config *config = runtime->config;
     struct detour *detour = g_new0(struct detour, 1);
     detour->rules = g_strdup(rules);
-    detour->routing = routing_of(runtime, detours->timers, gate_new(&config->redis, runtime->stop));
+    detour->routing =
+        routing_of(runtime, detours->timers, gate_new(runtime->prefix, runtime->stop));
     detour->ended = latch_new();
     g_ptr_array_add(detours->all, detour);
     return detour;

@@ -65,7 +65,7 @@ char *digest_send_now(struct runtime *runtime, const struct digest *digest,
 {
     OWNED(entry) entry = entry_new(runtime, digest, runtime->id.text, message);
     struct routed_event *record = &entry->record;
-    OWNED(gate) gate = gate_new(&runtime->config->redis, runtime->stop);
+    OWNED(gate) gate = gate_new(runtime->prefix, runtime->stop);
     g_autoptr(GPtrArray) waiting = g_ptr_array_new_with_free_func(g_free);
     bool is_tried = ledger_record_events(runtime->ledger, &record, 1, direct_reserve(record),
                                          direct_note_waiting, waiting, error) &&

@@ -175,7 +175,7 @@ struct dispatcher *dispatcher_new(struct runtime *runtime, struct detours *detou
     const struct config *config = runtime->config;
     struct dispatcher *dispatcher = g_new0(struct dispatcher, 1);
     dispatcher->routing = routing_deferred(runtime);
-    dispatcher->queue = event_queue_new(&config->redis, config->events.list, runtime->quit);
+    dispatcher->queue = event_queue_new(runtime->prefix, config->events.list, runtime->quit);
     dispatcher->detours = detours;
     dispatcher->detached = g_ptr_array_new();
     return dispatcher;

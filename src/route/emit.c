@@ -8,7 +8,7 @@
 bool emit_now(struct runtime *runtime, const char *text, struct emitted *emitted, GError **error)
 {
     *emitted = (struct emitted){0};
-    OWNED(gate) gate = gate_new(&runtime->config->redis, runtime->stop);
+    OWNED(gate) gate = gate_new(runtime->prefix, runtime->stop);
     g_autoptr(GPtrArray) waiting = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *place = g_strconcat("emit:", runtime->id.text, NULL);
     struct routing routing = {runtime, gate, .is_synchronous = true,

@@ -43,7 +43,7 @@ static void *run(void *argument)
 {
     struct escalation *self = argument;
     struct runtime *runtime = self->runtime;
-    OWNED(gate) gate = gate_new(&runtime->config->redis, runtime->stop);
+    OWNED(gate) gate = gate_new(runtime->prefix, runtime->stop);
     bool was_busy;
     do {
         was_busy = escalation_step(runtime, self->rule, gate);

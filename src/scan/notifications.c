@@ -54,7 +54,7 @@ static void *run(void *argument)
 {
     struct notifications *self = argument;
     struct runtime *runtime = self->runtime;
-    OWNED(gate) gate = gate_new(&runtime->config->redis, runtime->stop);
+    OWNED(gate) gate = gate_new(runtime->prefix, runtime->stop);
     while (!latch_is_set(runtime->stop)) {
         if (self->subscription)
             check_next_burst(self, gate);

@@ -67,6 +67,8 @@ static bool trust_keys(struct review *review, GError **error)
 static bool apply_to_all(struct review *review, bool is_released, GError **error)
 {
     const struct rule *rule = review->rule;
+    if (is_released && !ledger_use_release(review->runtime->ledger, rule, error))
+        return false;
     if (!is_released && policy_brake_holds(rule->brake, (int64_t)spool_count(review->spool))) {
         if (!review_pages(review, PASS_COUNT, error))
             return false;

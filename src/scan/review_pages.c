@@ -95,7 +95,7 @@ static struct reviewer another_reviewer(struct pass *pass)
 {
     const struct review *review = pass->review;
     struct runtime *runtime = review->runtime;
-    struct gate *gate = gate_new(&runtime->config->redis, runtime->stop);
+    struct gate *gate = gate_new(runtime->prefix, runtime->stop);
     struct judge *judge = judge_new(review->rule, runtime->source, runtime->ledger, gate);
     for (size_t c = 0; c < review->rule->channel_count; c++)
         subject_trust_as(judge_subject(judge, c), judge_subject(review->judge, c));

@@ -65,7 +65,7 @@ static bool scan(struct timer *timer, const struct scan_turn *turn)
 {
     struct runtime *runtime = timer->runtime;
     instant began = clock_now();
-    struct scan_report report = {.was_released = turn->is_released};
+    struct scan_report report = {0};
     GError *failure = NULL;
     review_all(runtime, timer->rule, timer->gate, turn, &report.tally, &failure);
     if (failure && failure->code == ERROR_STOPPED) {
@@ -134,7 +134,7 @@ static void *run_timer(void *argument)
 {
     struct timer *timer = argument;
     struct runtime *runtime = timer->runtime;
-    timer->gate = gate_new(&runtime->config->redis, runtime->stop);
+    timer->gate = gate_new(runtime->prefix, runtime->stop);
     /* First listen and then scan, or a drop between the two would wait for the next scan. */
     struct notifications *notifications = NULL;
     if (timer->rule->listen && !runtime->is_once) {
@@ -217,7 +217,7 @@ bool timers_escalate(struct timers *timers)
     for (const struct timer *timer = timers->at; timer < timers->at + timers->count; timer++) {
         if (!escalation_is_configured(timer->rule))
             continue;
-        OWNED(gate) gate = gate_new(&timer->runtime->config->redis, timer->runtime->stop);
+        OWNED(gate) gate = gate_new(timer->runtime->prefix, timer->runtime->stop);
         has_judged |= escalation_step(timer->runtime, timer->rule, gate);
     }
     return has_judged;

@@ -29,20 +29,22 @@ struct connection {
 };
 
 struct pace_table {
-    char *key;
+    struct prefix *prefix;
+    const char *rule;
     millis life;
     struct connection connections[2]; /* the second is opened only if the first is busy */
 };
 
-struct pace_table *pace_table_new(const struct redis_settings *settings, const struct rule *rule,
+struct pace_table *pace_table_new(struct prefix *prefix, const struct rule *rule,
                                   const struct latch *stop)
 {
     struct pace_table *table = g_new(struct pace_table, 1);
-    table->key = g_strjoin(":", settings->prefix, "pace", rule->ledger_name, NULL);
+    table->prefix = prefix;
+    table->rule = rule->ledger_name;
     table->life = SHORTEST_LIFE + 3 * MAX(rule->interval, rule->warn_before);
     for (size_t i = 0; i < G_N_ELEMENTS(table->connections); i++) {
         pthread_mutex_init(&table->connections[i].lock, NULL);
-        table->connections[i].link = gate_link_new(settings, stop);
+        table->connections[i].link = gate_link_new(prefix_settings(prefix), stop);
     }
     return table;
 }
@@ -53,14 +55,30 @@ void pace_table_free(struct pace_table *table)
         gate_link_free(table->connections[i].link);
         pthread_mutex_destroy(&table->connections[i].lock);
     }
-    g_free(table->key);
     g_free(table);
+}
+
+static void add_key(struct pipeline *pipeline, const struct pace_table *table)
+{
+    struct prefix_standing standing = prefix_standing(table->prefix);
+    pipeline_take_word(pipeline,
+                       g_strconcat(prefix_settings(table->prefix)->prefix, ":pace:", table->rule,
+                                   standing.is_first ? NULL : "@", standing.tag.text, NULL));
+}
+
+/* Whether add_key() names a table that is this ledger's. */
+static bool is_ours(const struct pace_table *table)
+{
+    struct prefix_standing standing = prefix_standing(table->prefix);
+    return standing.tenure == TENURE_OURS ||
+           (standing.tenure == TENURE_THEIRS && !standing.is_twin);
 }
 
 static struct pipeline *command_on(const struct pace_table *table, const char *name)
 {
     struct pipeline *pipeline = pipeline_new();
-    pipeline_command(pipeline, name, table->key, NULL);
+    pipeline_command(pipeline, name, NULL);
+    add_key(pipeline, table);
     return pipeline;
 }
 
@@ -75,6 +93,8 @@ static struct connection *lock_connection(struct pace_table *table)
 
 static bool run(struct pace_table *table, enum access access, struct pipeline *pipeline)
 {
+    if (!is_ours(table))
+        return false;
     struct connection *connection = lock_connection(table);
     bool is_done = gate_link_is_ready(connection->link, access) &&
                    gate_link_run(connection->link, access, pipeline);
@@ -155,7 +175,8 @@ bool pace_table_read(struct pace_table *table, struct pace_header *header,
 
 static bool run_and_renew(struct pace_table *table, struct pipeline *pipeline)
 {
-    pipeline_command(pipeline, "PEXPIRE", table->key, NULL);
+    pipeline_command(pipeline, "PEXPIRE", NULL);
+    add_key(pipeline, table);
     pipeline_add_number(pipeline, table->life);
     return run(table, ACCESS_WRITE, pipeline);
 }
@@ -180,9 +201,11 @@ bool pace_table_write_header(struct pace_table *table, struct pace_header *heade
 {
     OWNED(pipeline) pipeline = pipeline_new();
     if (header->exists)
-        pipeline_command(pipeline, "EVAL", replace_script, "1", table->key, HEADER_FIELD, NULL);
+        pipeline_command(pipeline, "EVAL", replace_script, "1", NULL);
     else
-        pipeline_command(pipeline, "HSET", table->key, HEADER_FIELD, NULL);
+        pipeline_command(pipeline, "HSET", NULL);
+    add_key(pipeline, table);
+    pipeline_take_word(pipeline, g_strdup(HEADER_FIELD));
     pipeline_take_word(pipeline, format_header(header));
     header->exists = true;
     return run_and_renew(table, pipeline);
@@ -239,8 +262,10 @@ void pace_table_sweep(struct pace_table *table, struct pace_header *header, wall
     struct sweep sweep = {table, header->scanned_at, now, is_present, context, .missing = 0};
     char cursor[32] = "0";
     do {
-        OWNED(pipeline) scan = pipeline_new();
-        pipeline_command(scan, "HSCAN", table->key, cursor, "COUNT", "1000", NULL);
+        OWNED(pipeline) scan = command_on(table, "HSCAN");
+        pipeline_take_word(scan, g_strdup(cursor));
+        pipeline_take_word(scan, g_strdup("COUNT"));
+        pipeline_add_number(scan, 1000);
         if (!run(table, ACCESS_READ, scan) || !reply_string_at(pipeline_reply(scan, 0), 0) ||
             pipeline_reply(scan, 0)->elements != 2 ||
             !sweep_page(&sweep, pipeline_reply(scan, 0)->element[1]))
@@ -253,6 +278,8 @@ void pace_table_sweep(struct pace_table *table, struct pace_header *header, wall
 
 bool pace_table_forget(struct pace_table *table, const char *account, GError **error)
 {
+    if (!is_ours(table))
+        return prefix_require(table->prefix, error);
     OWNED(pipeline) pipeline = command_on(table, "HDEL");
     pipeline_take_word(pipeline, g_strdup(account));
     struct connection *connection = lock_connection(table);

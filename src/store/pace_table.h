@@ -1,16 +1,16 @@
-/* One rule's paces in Redis: the hash PREFIX:pace:RULE, with a field for each account.
+/* One rule's paces in Redis: the hash PREFIX:pace:RULE, with a field for each account. Only
+ * the first ledger to use the prefix has that name; any other adds @TAG.
  *
  * Like the cooldown keys they can be done without: a call that fails has told the log, and costs
  * little time while Redis stays down. Safe on any thread; borrows its arguments. */
 #pragma once
 
-#include "alertd/base/latch.h"
-#include "alertd/config/config.h"
 #include "alertd/core/pace.h"
+#include "alertd/store/prefix.h"
 
 struct pace_table;
 
-struct pace_table *pace_table_new(const struct redis_settings *settings, const struct rule *rule,
+struct pace_table *pace_table_new(struct prefix *prefix, const struct rule *rule,
                                   const struct latch *stop);
 void pace_table_free(struct pace_table *table);
 

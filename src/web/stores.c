@@ -5,10 +5,12 @@ static bool make(struct stores *stores, GError **error)
     const struct config *config = stores->config;
     struct ops *ops = &stores->owned;
     *ops = (struct ops){.config = config, .stop = stores->stop};
-    if (!(ops->ledger = ledger_new(&config->postgres, stores->stop, error)) ||
-        !(ops->source = source_new(config, stores->stop, error)))
+    if (!(ops->ledger = ledger_new(&config->postgres, stores->stop, error)))
         return false;
-    ops->gate = gate_new(&config->redis, stores->stop);
+    ops->prefix = prefix_new(config, ops->ledger, stores->stop);
+    if (!(ops->source = source_new(config, ops->prefix, stores->stop, error)))
+        return false;
+    ops->gate = gate_new(ops->prefix, stores->stop);
     /* A question that times out is no outage: the engine tells of those. */
     ledger_set_on_trial(ops->ledger, true);
     source_set_patience(ops->source, OPS_PATIENCE);
@@ -36,6 +38,7 @@ void stores_close(struct stores *stores)
 {
     g_clear_pointer(&stores->owned.gate, gate_free);
     g_clear_pointer(&stores->owned.source, source_free);
+    g_clear_pointer(&stores->owned.prefix, prefix_free);
     g_clear_pointer(&stores->owned.ledger, ledger_free);
     g_clear_pointer(&stores->config, config_free);
 }

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     g_assert(key_lifetime(key.cooldown, key.sent_at, 0) >= 0);
 
-    g_autofree char *written = key_value_sent(&key);
+    g_autofree char *written = key_value_sent(&key, "5e1f");
     struct cooldown_key again = {0};
     key_value_parse(written, &again);
     g_assert(again.state == KEY_SENT && again.sent_at == key.sent_at);

@@ -160,7 +160,7 @@ def test_old_sets_of_functions_go_unless_their_release_is_running(site):
             CREATE FUNCTION alertd.work_0000000{age}() RETURNS alertd.rows_0000000{age}
                 LANGUAGE sql AS 'SELECT 1'""")
     site.sql("INSERT INTO alertd.daemon (id, host, pid, version, is_once, seen_at)"
-             " VALUES ('d', 'h', 1, '0.1.5', false, now() + '1 h')")
+             " VALUES ('d', 'h', 1, '0.1.5', false, now() + '9 s')")
     site.sql(script)
     left = shape(site.database)
     assert sorted(set(re.findall(r"_0000000(\d)", left))) == ["1", "2", "5"]

@@ -44,6 +44,39 @@ def test_the_brake_holds_across_a_restart_and_a_release_admits_one_scan(site):
     assert site.run("once", expect=75).events("scan", queued=0, suppressed=3, held=3)
 
 
+def test_a_release_is_used_up_by_a_scan_that_fails_part_way(site):
+    story = Story(site)
+    site.add_many(3)
+    story.rule({"brake": 2})
+    assert story.scan(expect=75) == {}
+    site.run("release", "low_balance")
+    site.sql("""CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql
+                     AS $$ BEGIN RAISE disk_full; END $$;
+                 CREATE TRIGGER refuse BEFORE UPDATE OF scanner ON alertd.origin FOR EACH ROW
+                     WHEN (NEW.scanner IS NULL) EXECUTE FUNCTION refuse()""")
+    assert story.scan(expect=None).keys() == {1, 2, 3}
+
+    site.add_many(3)
+    assert story.scan(expect=None) == {}
+
+
+def test_a_hold_can_be_released_while_the_scans_fail(site):
+    story = Story(site)
+    site.add(balance=200)
+    site.add_many(3)
+    site.sql("""CREATE TABLE past AS SELECT 1 AS id, now() - n * interval '1d' AS at,
+                                            200 + 100 * n AS balance FROM generate_series(0, 7) n;
+                CREATE FUNCTION denied() RETURNS int LANGUAGE plpgsql STABLE AS
+                    $$ BEGIN RAISE insufficient_privilege; END $$""")
+    story.rule({"brake": 2, "warn_before": "3d", "history": "SELECT * FROM past",
+                "query": "SELECT *, CASE WHEN id = 1 THEN denied() END AS secret FROM accounts"})
+    for accounts in {2, 3, 4}, {5, 6, 7}:
+        assert story.scan(expect=78) == {}
+        site.run("release", "low_balance")
+        assert story.scan(expect=78).keys() == accounts
+        site.add_many(3)
+
+
 def test_instant_checks_cannot_slip_past_the_brake(site):
     ids = site.add_many(6, balance=50)
     daemon = site.start({"rule low_balance": {"brake": 2, "channels": "sms", "listen": "low"}})

@@ -151,10 +151,13 @@ def test_a_ledger_restored_from_before_a_rule_learns_it_again(site):
     daemon.wait_for("send", status="sent", count=2, timeout=20)
 
 
-def test_a_dropped_ledger_is_made_again(site):
+def test_a_dropped_ledger_is_made_again_only_on_request(site):
     daemon = site.start(EVERY_SECOND)
     daemon.wait_for("scan")
     site.sql("DROP SCHEMA alertd CASCADE")
     site.add()
+    daemon.wait_for("down", peer="ledger")
+    assert site.value("SELECT to_regnamespace('alertd')") is None
+    site.run("migrate")
     daemon.wait_for("send", status="sent", count=2)
     wait_until(lambda: site.run("status", expect=None).returncode == 0, "a healthy status")

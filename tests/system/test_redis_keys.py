@@ -37,7 +37,8 @@ def test_the_key_is_taken_with_set_nx_ex_before_the_send(site):
     delivery = daemons[0].wait_for("send", status="sent")["id"]
     assert [command for command in commands if command.startswith("SET")] == [
         f"SET {KEY} alertd pending {delivery} NX EX 172800"]
-    wait_until(lambda: re.fullmatch(r"alertd sent \d{13} 172800000", site.redis.client.get(KEY)))
+    wait_until(lambda: re.fullmatch(r"alertd sent \d{13} 172800000 @\w{12}",
+                                    site.redis.client.get(KEY)))
     assert 2 * DAY - 120 < site.redis.client.ttl(KEY) <= 2 * DAY
 
 
@@ -48,15 +49,16 @@ def test_prefix_database_and_never(site):
     with site.redis.client.client() as client:
         client.select(3)
         key = "billing:cooldown:low_balance:email:1"
-        assert client.keys() == [key]
-        assert client.get(key).endswith(" never")
+        assert sorted(client.keys()) == [key, "billing:ledger"]
+        assert " never @" in client.get(key)
         assert 30 * DAY - 120 < client.ttl(key) <= 30 * DAY
 
 
 def test_an_id_stays_text(site):
     query = r"SELECT E'a b\r\n%s:*é' AS id, email, balance, threshold FROM accounts"
     site.run("once", overrides={"rule low_balance": {"query": query}})
-    assert site.redis.client.keys() == ["alertd:cooldown:low_balance:email:a b\r\n%s:*é"]
+    assert site.redis.client.keys("*:cooldown:*") == [
+        "alertd:cooldown:low_balance:email:a b\r\n%s:*é"]
 
 
 @pytest.mark.parametrize("command", [("SET", KEY, ""), ("HSET", KEY, "by", "cron")])
@@ -79,4 +81,4 @@ def test_a_leftover_key_of_ours_does_not_suppress(site, value):
 
 def test_check_writes_nothing(site):
     commands = commands_during(site.redis, lambda: site.run("check"))
-    assert {command.split()[0] for command in commands} == {"PING", "HELLO"}
+    assert commands and site.redis.client.info("persistence")["rdb_changes_since_last_save"] == 0

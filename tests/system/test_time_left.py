@@ -91,7 +91,8 @@ def test_only_accounts_that_moved_are_written_and_vanished_ones_leave_nothing(si
         site.redis.client.echo("the end")
         commands = list(iter(lambda: monitor.next_command()["command"], "ECHO the end"))
 
-    writes = [command.split(" ") for command in commands if re.match("HSET|HDEL", command)]
+    writes = [command.split(" ") for command in commands
+              if re.match(f"(HSET|HDEL) {PACES}", command)]
     assert [words[0:3:2] for words in writes] == [["HSET", "1"], ["HSET", "7"], ["HSET", ""]]
     assert len(writes[0]) == 4
 

@@ -21,10 +21,15 @@ static void sent_values_keep_their_stored_form(void **state G_GNUC_UNUSED)
          "alertd sent 1767614400012 never empty"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *value = key_value_sent(&cases[i].key);
-        assert_string_equal(value, cases[i].value);
+        g_autofree char *value = key_value_sent(&cases[i].key, "5e1f");
+        g_autofree char *tagged = g_strconcat(cases[i].value, " @5e1f", NULL);
+        assert_string_equal(value, tagged);
         struct cooldown_key read = {.level = "left over"};
-        key_value_parse(value, &read);
+        assert_null(key_value_parse(cases[i].value, &read));
+        assert_int_equal(read.state, KEY_SENT);
+        assert_string_equal(read.level, cases[i].key.level);
+        read = (struct cooldown_key){.level = "left over"};
+        assert_string_equal(key_value_parse(value, &read), "5e1f");
         assert_int_equal(read.state, KEY_SENT);
         assert_int_equal(read.sent_at, NOON);
         assert_int_equal(read.cooldown, cases[i].key.cooldown);
@@ -59,6 +64,7 @@ static void our_other_values_are_left_to_the_ledger(void **state G_GNUC_UNUSED)
         "alertd sent 1",
         "alertd sent -1 1",
         "alertd sent 1 1x",
+        "alertd sent 1 1 @",
         "alertd later 1",
         "alertd sent 99999999999999999999 1",
     };

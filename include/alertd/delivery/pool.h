@@ -20,9 +20,13 @@ void pool_free(struct pool *pool);
 /* Passes on, once a second, what the ledger knows of the channel: when any daemon last had a
  * message accepted, and when an operator last ran `retry`. */
 void pool_beat(struct pool *pool, wall_time accepted_at, wall_time retried_at);
+/* Says that the ledger's clock has been set. */
+void pool_follow_clock(struct pool *pool);
 
 /* Safe on any thread. */
 
+/* No claim under this config lasts longer. */
+millis pool_longest_lease(const struct config *config);
 /* Says that deliveries of the rule or route with this `ledger_name` may have come due. */
 void pool_notify(struct pool *pool, const char *origin);
 /* The same for any origin, which the pool copies. */

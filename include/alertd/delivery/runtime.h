@@ -18,11 +18,12 @@ struct runtime {
     struct identifier id; /* as a daemon in the ledger */
     bool is_once;         /* `alertd once`, which ends when its work is done */
     struct ledger *ledger;
+    struct prefix *prefix;
     struct source *source;
     struct watchdog *watchdog;
     struct pool **pools; /* one a channel, in the config's order */
 
-    struct link_key link_key;
+    const struct link_key *_Atomic link_key; /* a restore may replace it; the old one stays valid */
 
     /* Shutdown, in three steps. */
     struct latch *stop;  /* take no more work */

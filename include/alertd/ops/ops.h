@@ -13,6 +13,7 @@
 struct ops {
     const struct config *config;
     struct ledger *ledger; /* NULL if ops_connect() has found none */
+    struct prefix *prefix;
     struct source *source;
     struct gate *gate;
     const struct latch *stop; /* may be NULL */

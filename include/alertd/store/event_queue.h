@@ -3,11 +3,11 @@
  * Events move atomically to a named batch in Redis and stay there until it is finished, so a
  * crash loses none. A batch left unfinished for 10 s goes to whoever asks next, with the same
  * places: the ledger tells a replay by them. A postponed event keeps its place too.
- * Never logs. One thread at a time; borrows the settings and `stop`. */
+ * Never logs. One thread at a time; borrows `prefix` and `stop`. It takes and removes events only
+ * while the prefix is ours. */
 #pragma once
 
-#include "alertd/base/latch.h"
-#include "alertd/config/config.h"
+#include "alertd/store/prefix.h"
 
 struct queued_event {
     char *text; /* ends in NUL; an oversized one is cut just past DOCUMENT_MAX_BYTES */
@@ -33,7 +33,7 @@ void event_batch_add_copy(struct event_batch *part, const struct queued_event *e
 
 struct event_queue;
 
-struct event_queue *event_queue_new(const struct redis_settings *settings, const char *list,
+struct event_queue *event_queue_new(struct prefix *prefix, const char *list,
                                     const struct latch *stop);
 void event_queue_free(struct event_queue *queue);
 DEFINE_OWNED(event_queue)

@@ -3,12 +3,12 @@
  * The ledger is the truth and the gate only spares it work, so no call here is needed to succeed.
  * While Redis fails, the gate tells the log, answers as if it were empty and costs little time.
  * The outage of the peer "redis" without a name is the gate's to end. A call makes a few round
- * trips at most, however many keys it has. One thread at a time; borrows the settings and `stop`.
+ * trips at most, however many keys it has. One thread at a time; borrows `prefix` and `stop`.
+ * Another ledger's keys read as pending, and under another's prefix nothing is written.
  */
 #pragma once
 
-#include "alertd/base/latch.h"
-#include "alertd/config/config.h"
+#include "alertd/store/prefix.h"
 
 enum key_state {
     KEY_ABSENT,
@@ -29,7 +29,7 @@ struct cooldown_key {
 
 struct gate;
 
-struct gate *gate_new(const struct redis_settings *settings, const struct latch *stop);
+struct gate *gate_new(struct prefix *prefix, const struct latch *stop);
 void gate_free(struct gate *gate);
 DEFINE_OWNED(gate)
 

@@ -34,13 +34,15 @@ bool ledger_find(struct ledger *ledger, bool *is_there, GError **error);
 /* For each heartbeat: fails unless the ledger is current. While it is too new, so does every call
  * but those that record a send or a daemon's exit. */
 bool ledger_check_format(struct ledger *ledger, GError **error);
+/* Whether it has gone, or is only partly restored. Calls fail then, and so do not hinder that. */
+bool ledger_is_missing(const struct ledger *ledger);
 
 /* Fails with ERROR_INVALID if the role may not create or upgrade the ledger. Writes nothing. */
 bool ledger_check_rights(struct ledger *ledger, GError **error);
 /* For a daemon: creates the ledger or brings it up to date; several may try at once. It takes as
  * long as locks and index builds do, and tells the log what it waits for. On trial it only creates
  * one, within 10 s. */
-bool ledger_migrate(struct ledger *ledger, GError **error);
+bool ledger_migrate(struct ledger *ledger, bool may_create, GError **error);
 /* The same for a command. While it is slow, another thread calls `on_wait` every few seconds. */
 typedef void wait_listener(const char *reason, bool is_new);
 bool ledger_migrate_ahead(struct ledger *ledger, wait_listener *on_wait, GError **error);

@@ -51,11 +51,13 @@ struct scan_turn {
 bool ledger_begin_scan(struct ledger *ledger, const struct rule *rule, const char *daemon,
                        bool forced, bool escalates, struct scan_turn *turn, GError **error);
 
+/* For a released scan, before it queues anything. */
+bool ledger_use_release(struct ledger *ledger, const struct rule *rule, GError **error);
+
 struct scan_report {
     const char *failure; /* or NULL */
     struct tally tally;
     millis took;
-    bool was_released;
     const char *held_event; /* raised if the brake has just begun to hold; may be NULL */
 };
 

@@ -37,6 +37,10 @@ struct heartbeat {
 /* A daemon counts as alive for 10 s after this. Also sets the clock. */
 bool ledger_beat(struct ledger *ledger, const struct config *config,
                  const struct heartbeat *heartbeat, GError **error);
+/* Every few seconds, and at once if the caller has seen the clock `jump`. If the clock has been
+ * set, moves what is scheduled along with it, and gives the `step`; else that is 0. */
+bool ledger_keep_time(struct ledger *ledger, millis jump, millis longest_lease, millis *step,
+                      GError **error);
 bool ledger_leave(struct ledger *ledger, const char *daemon, GError **error);
 
 /* Starts zeroed. */

@@ -6,13 +6,15 @@
 
 #include "alertd/base/latch.h"
 #include "alertd/config/config.h"
+#include "alertd/store/prefix.h"
 #include "alertd/store/roster.h"
 #include "alertd/store/spool.h"
 
 struct source;
 
 /* Reaches no service. Fails on a URL that libpq cannot read. */
-struct source *source_new(const struct config *config, const struct latch *stop, GError **error);
+struct source *source_new(const struct config *config, struct prefix *prefix,
+                          const struct latch *stop, GError **error);
 void source_free(struct source *source);
 /* For a caller that has a person waiting: a locked table fails a call, and so does a look-up by id
  * that takes longer than this. No outage is reported. Before any other thread uses the source. */

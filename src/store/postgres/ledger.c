@@ -130,6 +130,10 @@ static PGresult *call(struct ledger *ledger, const char *function, const struct 
         error_set(error, ERROR_UNREACHABLE, "the ledger is too new; upgrade alertd");
         return NULL;
     }
+    if (ledger->is_missing) {
+        error_set(error, ERROR_UNREACHABLE, "the ledger is gone or incomplete");
+        return NULL;
+    }
     g_autoptr(GString) sql = g_string_new(NULL);
     g_string_printf(sql, "SELECT * FROM \"%s\".%s_%s(", ledger->settings->schema, function,
                     function_set_hash());

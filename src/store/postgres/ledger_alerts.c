@@ -134,6 +134,13 @@ bool ledger_begin_scan(struct ledger *ledger, const struct rule *rule, const cha
     return true;
 }
 
+bool ledger_use_release(struct ledger *ledger, const struct rule *rule, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, rule->ledger_name);
+    return ledger_do(ledger, "use_release", params, error);
+}
+
 bool ledger_end_scan(struct ledger *ledger, const struct rule *rule, const char *daemon,
                      const struct scan_report *report, GError **error)
 {
@@ -148,7 +155,6 @@ bool ledger_end_scan(struct ledger *ledger, const struct rule *rule, const char 
     list_number(counts, report->tally.skipped);
     list_number(counts, report->tally.held);
     list_number(counts, report->took);
-    params_flag(params, report->was_released);
     params_bytes(params, report->held_event);
     return ledger_do(ledger, "end_scan", params, error);
 }

@@ -111,6 +111,21 @@ bool ledger_beat(struct ledger *ledger, const struct config *config,
     return true;
 }
 
+bool ledger_keep_time(struct ledger *ledger, millis jump, millis longest_lease, millis *step,
+                      GError **error)
+{
+    OWNED(params) params = params_new();
+    params_number(params, jump);
+    g_autoptr(PGresult) seen = ledger_call(ledger, "note_time", params, error);
+    *step = 0;
+    if (!seen || cell_number(seen, 0, 0) == 0)
+        return seen != NULL;
+    params_number(params, longest_lease);
+    g_autoptr(PGresult) followed = ledger_call_slow(ledger, "follow_clock", params, error);
+    *step = followed ? cell_number(followed, 0, 0) : 0;
+    return followed != NULL;
+}
+
 bool ledger_leave(struct ledger *ledger, const char *daemon, GError **error)
 {
     OWNED(params) params = params_new();

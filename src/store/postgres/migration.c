@@ -108,7 +108,7 @@ static void report_wait(const char *reason, bool is_new G_GNUC_UNUSED)
     outage_report("migration", NULL, reason, "this daemon sends nothing yet");
 }
 
-bool ledger_migrate(struct ledger *ledger, GError **error)
+bool ledger_migrate(struct ledger *ledger, bool may_create, GError **error)
 {
     struct progress progress;
     if (!ledger_read_progress(ledger, &progress, error))
@@ -117,6 +117,9 @@ bool ledger_migrate(struct ledger *ledger, GError **error)
         outage_end("migration", NULL);
         return true;
     }
+    if (progress.format == 0 && !may_create)
+        return ledger_miss(ledger, error);
+    ledger->is_missing = false;
     if (ledger->is_on_trial)
         return progress.format > 0 ? ledger_refuse_old(error) : persevere(ledger, progress, error);
 

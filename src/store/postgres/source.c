@@ -62,7 +62,8 @@ static const char *database_name(const struct config *config, const struct rule 
     return rule->source ? first->name : NULL;
 }
 
-struct source *source_new(const struct config *config, const struct latch *stop, GError **error)
+struct source *source_new(const struct config *config, struct prefix *prefix,
+                          const struct latch *stop, GError **error)
 {
     if (!connections_suffice(config, error))
         return NULL;
@@ -87,7 +88,7 @@ struct source *source_new(const struct config *config, const struct latch *stop,
         state->broken_rows = g_ptr_array_new_with_free_func(g_free);
         state->broken_amounts = g_ptr_array_new_with_free_func(g_free);
         if (rule->warn_before)
-            state->paces.table = pace_table_new(&config->redis, rule, stop);
+            state->paces.table = pace_table_new(prefix, rule, stop);
     }
     return source;
 }

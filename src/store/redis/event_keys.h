@@ -12,11 +12,8 @@
 #define BATCH_MAX_EVENTS 500
 #define BATCH_FULL_BYTES (1 << 20)
 
-#define LUA_NOW                                                                                    \
-    "local clock = redis.call('TIME')\n"                                                           \
-    "local now = clock[1] * 1000 + math.floor(clock[2] / 1000)\n"
-
 struct event_queue {
+    struct prefix *prefix;
     struct redis *redis;
     const struct latch *stop;
     char *list, *dead_list, *postponed_list;
@@ -26,6 +23,8 @@ struct event_queue {
 };
 
 bool event_queue_run(struct event_queue *queue, struct pipeline *pipeline, GError **error);
+/* Before any event is taken or removed. */
+bool event_queue_require_prefix(struct event_queue *queue, GError **error);
 
 /* The caller frees the results. A fresh batch has events that were in no batch before. */
 char *event_batch_new_name(bool is_fresh);

@@ -99,7 +99,8 @@ bool event_queue_forget(struct event_queue *queue,
 {
     /* In the order in which events move. */
     struct search search = {queue, matches, context, 0};
-    bool is_done = forget_in(&search, queue->list, error) &&
+    bool is_done = event_queue_require_prefix(queue, error) &&
+                   forget_in(&search, queue->list, error) &&
                    forget_in(&search, queue->postponed_list, error) &&
                    forget_in(&search, queue->dead_list, error);
     *removed += search.removed;

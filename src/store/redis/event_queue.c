@@ -36,11 +36,13 @@ static const char take_script[] =
 
 static const char renew_script[] = LUA_NOW "redis.call('ZADD', KEYS[1], 'XX', now, ARGV[1])\n";
 
-struct event_queue *event_queue_new(const struct redis_settings *settings, const char *list,
+struct event_queue *event_queue_new(struct prefix *prefix, const char *list,
                                     const struct latch *stop)
 {
+    const struct redis_settings *settings = prefix_settings(prefix);
     struct event_queue *queue = g_new(struct event_queue, 1);
     *queue = (struct event_queue){
+        .prefix = prefix,
         .redis = redis_new(settings),
         .stop = stop,
         .list = g_strdup(list),
@@ -79,8 +81,20 @@ bool event_queue_push(struct event_queue *queue, const char *text, GError **erro
     return result == PUSH_DONE;
 }
 
+bool event_queue_require_prefix(struct event_queue *queue, GError **error)
+{
+    if (prefix_standing(queue->prefix).tenure == TENURE_OURS)
+        return true;
+    /* If Redis is down, that is the better reason. */
+    OWNED(pipeline) ping = pipeline_new();
+    pipeline_command(ping, "PING", NULL);
+    return event_queue_run(queue, ping, error) && prefix_require(queue->prefix, error);
+}
+
 static struct event_batch *take_now(struct event_queue *queue, bool is_fresh, GError **error)
 {
+    if (!event_queue_require_prefix(queue, error))
+        return NULL;
     g_autofree char *name = event_batch_new_name(is_fresh);
     OWNED(pipeline) pipeline = pipeline_new();
     /* Without the grace, a reload under load would leave a batch waiting as abandoned. */

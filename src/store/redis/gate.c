@@ -24,7 +24,7 @@ static const char release_script[] =
     "end\n";
 
 struct gate {
-    const char *prefix;
+    struct prefix *prefix;
     struct gate_link *link;
 };
 
@@ -34,10 +34,10 @@ struct key_set {
     struct cooldown_key *keys[];
 };
 
-struct gate *gate_new(const struct redis_settings *settings, const struct latch *stop)
+struct gate *gate_new(struct prefix *prefix, const struct latch *stop)
 {
     struct gate *gate = g_new(struct gate, 1);
-    *gate = (struct gate){.prefix = settings->prefix, .link = gate_link_new(settings, stop)};
+    *gate = (struct gate){prefix, gate_link_new(prefix_settings(prefix), stop)};
     return gate;
 }
 
@@ -55,8 +55,9 @@ static struct key_set *key_set_new(size_t capacity)
 static void add_names(const struct gate *gate, struct pipeline *pipeline,
                       struct cooldown_key *const *keys, size_t count)
 {
+    const char *prefix = prefix_settings(gate->prefix)->prefix;
     for (size_t i = 0; i < count; i++)
-        pipeline_take_word(pipeline, g_strjoin(":", gate->prefix, "cooldown", keys[i]->rule,
+        pipeline_take_word(pipeline, g_strjoin(":", prefix, "cooldown", keys[i]->rule,
                                                keys[i]->channel, keys[i]->account, NULL));
 }
 
@@ -99,6 +100,16 @@ static void find_other_types(struct gate *gate, const struct key_set *missing)
     }
 }
 
+/* What the ledger sent before it was restored here, it need not send again. */
+static bool is_ours(const struct prefix_standing *standing, const char *tag)
+{
+    if (standing->is_twin)
+        return false;
+    if (!tag)
+        return standing->is_first;
+    return g_str_equal(tag, standing->tag.text) || g_str_equal(tag, standing->parent.text);
+}
+
 bool gate_read(struct gate *gate, struct cooldown_key *const *keys, size_t count)
 {
     if (count == 0)
@@ -111,13 +122,17 @@ bool gate_read(struct gate *gate, struct cooldown_key *const *keys, size_t count
     if (!gate_link_run(gate->link, ACCESS_READ, pipeline))
         return false;
 
+    struct prefix_standing standing = prefix_standing(gate->prefix);
     struct key_set *missing = key_set_new(count);
     for (size_t i = 0; i < count; i++) {
         const char *value = reply_string_at(pipeline_reply(pipeline, 0), i);
-        if (value)
-            key_value_parse(value, keys[i]);
-        else
+        if (!value) {
             missing->keys[missing->count++] = keys[i];
+            continue;
+        }
+        const char *tag = key_value_parse(value, keys[i]);
+        if (keys[i]->state == KEY_SENT && !is_ours(&standing, tag))
+            keys[i]->state = KEY_PENDING;
     }
     if (missing->count > 0)
         find_other_types(gate, missing);
@@ -127,7 +142,8 @@ bool gate_read(struct gate *gate, struct cooldown_key *const *keys, size_t count
 
 static bool may_write(const struct gate *gate, size_t count)
 {
-    return count > 0 && gate_link_is_ready(gate->link, ACCESS_WRITE);
+    return count > 0 && gate_link_is_ready(gate->link, ACCESS_WRITE) &&
+           prefix_standing(gate->prefix).tenure == TENURE_OURS;
 }
 
 /* Adds those that exist after all to `existing`. */
@@ -192,8 +208,9 @@ void gate_confirm(struct gate *gate, struct cooldown_key *const *keys, size_t co
     if (!may_write(gate, count))
         return;
     OWNED(pipeline) pipeline = script_on(gate, overwrite_script, keys, count);
+    struct place_tag tag = prefix_standing(gate->prefix).tag;
     for (size_t i = 0; i < count; i++) {
-        pipeline_take_word(pipeline, key_value_sent(keys[i]));
+        pipeline_take_word(pipeline, key_value_sent(keys[i], tag.text));
         pipeline_add_number(pipeline, key_lifetime(keys[i]->cooldown, keys[i]->sent_at, now));
     }
     gate_link_run(gate->link, ACCESS_WRITE, pipeline);

@@ -1,0 +1,87 @@
+-- Notices that the ledger has been moved, or the clock set.
+
+-- Returns where the ledger was before it came here.
+CREATE FUNCTION note_place(here text) RETURNS text LANGUAGE plpgsql :settings AS $$
+BEGIN
+    UPDATE last_use SET parent = place, place = here WHERE place IS DISTINCT FROM here;
+    RETURN (SELECT coalesce(parent, '') FROM last_use);
+END $$;
+
+-- By how many milliseconds the clock has been set since `last`. A step forward looks like time that
+-- has passed, so only a running daemon can tell of it, by the `jump` that it has seen.
+CREATE FUNCTION clock_step(last timestamptz, jump bigint) RETURNS bigint LANGUAGE sql AS $$
+    SELECT CASE WHEN passed < 0 OR least(passed, jump) > 5000 THEN least(passed, jump) ELSE 0 END
+    FROM (SELECT coalesce(ms(clock_timestamp()) - ms(last), 0)) t(passed)
+$$;
+
+-- Returns the step, which is then left for follow_clock().
+CREATE FUNCTION note_time(jump bigint, OUT step bigint) LANGUAGE plpgsql :settings AS $$
+DECLARE
+    last timestamptz := (SELECT at FROM last_use FOR UPDATE);
+BEGIN
+    step := clock_step(last, jump);
+    UPDATE last_use SET at = clock_timestamp() WHERE step = 0;
+END $$;
+
+-- Only what lies ahead is moved back. The rest may date from before the clock went wrong.
+CREATE FUNCTION rewound(at timestamptz, step interval) RETURNS timestamptz LANGUAGE sql STABLE
+AS $$ SELECT CASE WHEN at > now() THEN at + step ELSE at END $$;
+
+-- After a step back, all that is scheduled would wait for the clock to catch up.
+CREATE FUNCTION rewind(step interval) RETURNS void LANGUAGE plpgsql :settings AS $$
+DECLARE
+    today integer := ms(now()) / 86400000;
+BEGIN
+    UPDATE daemon SET seen_at = rewound(seen_at, step), started_at = rewound(started_at, step);
+    UPDATE origin SET began_at = began_at + step, ended_at = ended_at + step,
+                      succeeded_at = succeeded_at + step, known_at = rewound(known_at, step),
+                      held_since = rewound(held_since, step);
+    UPDATE channel SET known_at = rewound(known_at, step), down_since = rewound(down_since, step),
+                       last_slot = rewound(last_slot, step),
+                       accepted_at = rewound(accepted_at, step),
+                       day = least(day, CASE WHEN day > today + 2 THEN today - 2 END);
+    UPDATE digest SET day = today - 2 WHERE day > today + 2; -- no zone is a whole day off
+    UPDATE queue SET due_at = rewound(due_at, step), created_at = rewound(created_at, step),
+                     failed_at = rewound(failed_at, step)
+    WHERE due_at > now();
+    UPDATE cooldown
+    SET told_at = rewound(told_at, step), missed_at = rewound(missed_at, step),
+        voided_at = rewound(voided_at, step),
+        told = ARRAY(SELECT jsonb_populate_record(t, jsonb_build_object('at', rewound(t.at, step)))
+                     FROM unnest(told) t)
+    WHERE greatest(told_at, missed_at) > now();
+    UPDATE delivery SET confirm_at = confirm_at + step WHERE confirm_at > now();
+    UPDATE pending_escalation SET next_at = next_at + step WHERE next_at > now();
+    UPDATE early_report SET received_at = received_at + step WHERE received_at > now();
+END $$;
+
+CREATE FUNCTION caught_up(at timestamptz, step interval) RETURNS timestamptz LANGUAGE sql STABLE
+AS $$ SELECT CASE WHEN at < now() THEN least(at + step, now()) ELSE at END $$;
+
+-- During a step forward, nothing has been late or failing.
+CREATE FUNCTION skip_ahead(step interval) RETURNS void LANGUAGE plpgsql :settings AS $$
+BEGIN
+    UPDATE origin SET began_at = caught_up(began_at, step) WHERE scanner IS NOT NULL;
+    UPDATE channel SET accepted_at = caught_up(accepted_at, step);
+    UPDATE queue SET due_at = caught_up(due_at, step), failed_at = caught_up(failed_at, step)
+    WHERE least(due_at, failed_at) < now();
+END $$;
+
+-- Once for each step, however many daemons have seen it. A lease keeps the time that it had left;
+-- none is cut short, since it may have been taken after the step.
+CREATE FUNCTION follow_clock(jump bigint, longest_lease_ms bigint, OUT step bigint)
+LANGUAGE plpgsql :settings AS $$
+DECLARE
+    last timestamptz := (SELECT at FROM last_use FOR UPDATE);
+    latest_end timestamptz := clock_timestamp() + span(longest_lease_ms);
+BEGIN
+    step := clock_step(last, jump);
+    UPDATE queue SET leased_until = least(leased_until + span(step), latest_end)
+    WHERE fence IS NOT NULL AND (step > 0 OR leased_until > latest_end);
+    IF step < 0 THEN
+        PERFORM rewind(span(step));
+    ELSIF step > 0 THEN
+        PERFORM skip_ahead(span(step));
+    END IF;
+    UPDATE last_use SET at = clock_timestamp();
+END $$;

@@ -1,0 +1,126 @@
+"""A step of PostgreSQL's clock, or of the daemon's, stops no work and repeats none."""
+
+import glob
+
+import pytest
+
+from harness.clock import Clock
+from harness.faults import Dam, assert_each_alerted_once
+from harness.producer import Producer, lists
+from harness.waiting import wait_until
+from harness.web import Reply
+
+EVERY_SECOND = {"rule low_balance": {"interval": "1s"}}
+
+
+@pytest.fixture
+def clock(site):
+    return Clock(site.database)
+
+
+class HostClock:
+    """Moves the wall clock of the processes that get `env`."""
+
+    def __init__(self, site):
+        self._file = site.directory / "faketime"
+        self._file.write_text("+0")
+        [library] = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
+        self.env = {"LD_PRELOAD": library, "FAKETIME_TIMESTAMP_FILE": str(self._file),
+                    "FAKETIME_NO_CACHE": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+                    "FAKETIME_FORCE_MONOTONIC_FIX": "0",
+                    "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+    def advance(self, hours):
+        draft = self._file.with_suffix(".new")
+        draft.write_text(f"{hours:+}h")
+        draft.replace(self._file)
+
+
+@pytest.mark.parametrize("hours", [-1, 1])
+@pytest.mark.parametrize("whose", ["postgres", "host"])
+def test_scans_rates_retries_and_leases_go_on(site, whose, hours):
+    clock = Clock(site.database) if whose == "postgres" else HostClock(site)
+    env = getattr(clock, "env", None)
+    replies = [Reply(409)]
+    site.web.script = lambda request: replies.pop() if replies else None
+    dam = Dam(site)
+    site.add()
+    daemon = site.start(EVERY_SECOND | {"channel sms": {"rate": "10/s", "retry_delay": "2s"}},
+                        env=env)
+    dam.wait_for(1)
+    daemon.wait_for("send", channel="sms", status="retry")
+
+    clock.advance(hours=hours)
+    site.add_many(2)
+
+    daemon.wait_for("send", channel="sms", status="sent", count=3)
+    daemon.wait_for_next("scan", count=2)
+    dam.open()
+    daemon.wait_for("send", channel="email", status="sent", count=3)
+    site.run("status", env=env)
+    daemon.stop()
+    assert len(site.mail.messages) == 3 and len(site.web.requests) == 4
+    assert bool(daemon.events("clock")) == (whose == "postgres") and not daemon.events("down")
+    assert len({line["time"][:13] for line in daemon.lines}) > 1 or whose == "postgres"
+
+
+def test_a_dead_daemon_is_not_alive_again_and_its_claims_lapse(site, clock):
+    dam = Dam(site)
+    site.add()
+    doomed = site.start({"channel email": {"timeout": "5s"}})
+    dam.wait_for(1)
+    doomed.wait_for("send", channel="sms")
+    doomed.kill()
+    dam.open()
+
+    clock.advance(hours=-1)
+
+    said = site.run("status", expect=75).stdout
+    assert "no daemon is running" in said and "set back" in said
+    daemon = site.start()
+    assert site.value("SELECT max(leased_until) < now() + interval '30 s' FROM alertd.queue")
+    daemon.wait_for("send", channel="email", status="sent")
+
+
+def test_status_stays_true_after_a_step_forward(site, clock):
+    site.add()
+    daemon = site.start()
+    daemon.wait_for("send", status="sent", count=2)
+
+    clock.advance(hours=1)
+
+    daemon.wait_for("scan", count=2)
+    site.run("status")
+    assert_each_alerted_once(site, 1)
+
+
+def test_a_clock_that_was_a_year_ahead_holds_up_no_digest_limit_or_reminder(site, clock):
+    clock.set("2027-01-05 09:30+00")
+    site.add()
+    daemon = site.start({
+        **lists("team"), "channel sms": {"daily_limit": 1},
+        "rule low_balance": {"channels": "sms", "interval": "1s"},
+        "digest morning": {"rule": "low_balance", "at": "09:00", "timezone": "UTC",
+                           "notify": "team"}})
+    daemon.wait_for("send", status="sent", count=2)
+
+    clock.set("2026-01-05 09:30+00")
+
+    daemon.wait_for("digest", day="2026-01-05")
+    site.redis.client.delete("alertd:cooldown:low_balance:sms:1")  # as it would expire
+    clock.advance(days=2, minutes=1)
+    wait_until(lambda: site.redis.client.delete("alertd:cooldown:low_balance:sms:1") == 0
+               and len(site.web.requests) == 2, "the reminder")
+    assert len(Producer(site.redis).read("team", 3)) == 3
+
+
+def test_a_step_back_over_its_time_repeats_no_digest(site, clock):
+    clock.set("2026-01-05 09:30+00")
+    site.add()
+    site.configure({**lists("team"), "digest morning": {
+        "rule": "low_balance", "at": "09:00", "timezone": "UTC", "notify": "team"}})
+    for hours in 0, -1, 1:
+        clock.advance(hours=hours)
+        site.run("once")
+
+    assert len(Producer(site.redis).read("team", 1)) == 1
