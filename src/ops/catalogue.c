@@ -5,8 +5,9 @@ const struct note_words note_catalogue[NOTE_KINDS] = {
     [NOTE_POSTGRES] = {GRAVITY_BAD, "PostgreSQL cannot be used", "postgres: {detail}",
                        "Alerts wait until it is back, and none is lost. Check the server and the "
                        "url in [postgres]."},
-    [NOTE_REDIS] = {GRAVITY_BAD, "Redis cannot be used", "redis: {detail}",
-                    "Alerts go on, but events wait. Check the server and the url in [redis]."},
+    [NOTE_REDIS] =
+        {GRAVITY_BAD, "Redis cannot be used", "redis: {detail}",
+         "Alerts go on, but events wait. Check the server, and the url and prefix in [redis]."},
     [NOTE_LEDGER_ALONE] = {GRAVITY_WARY, "Redis cannot be used",
                            "Redis does not answer, so the ledger decides alone"},
     [NOTE_PACES_UNKNOWN] =

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
@@ -36,6 +37,14 @@ def shell(site, commands, database=None):
 
 def mailed(site):
     return sorted(int(re.search(r"\d+", mail.recipient)[0]) for mail in site.mail.messages)
+
+
+def let_the_prefix_lie(site, **length):
+    """As if its owner had been silent for that long."""
+    site.redis.client.eval(
+        "local owner = cjson.decode(redis.call('GET', KEYS[1]));"
+        "owner.seen = owner.seen - ARGV[1]; redis.call('SET', KEYS[1], cjson.encode(owner))",
+        1, "alertd:ledger", timedelta(**length).total_seconds() * 1000)
 
 
 def ping(site):
@@ -124,7 +133,7 @@ def test_a_copy_that_scans_first_silences_nobody(site, staging):
     assert mailed(site) == mailed(staging) == [1, 2, 3, 4, 5]
     assert PREFIX.search(site.run("status", expect=75).stdout)
     assert PREFIX.search(site.run("check", expect=78).stderr)
-    site.redis.client.hdel("alertd:ledger", "seen")
+    site.redis.client.delete("alertd:ledger")
     site.add()
     staging.add()
     assert not site.run("once").events("down")
@@ -141,7 +150,7 @@ def test_a_copy_from_a_dump_takes_no_event_and_gives_back_what_it_took(site, sta
     copy.wait_for("down", peer="redis", name="events", reason=PREFIX)
     assert site.redis.client.llen("alertd:events") == 1
 
-    site.redis.client.hdel("alertd:ledger", "seen")  # as if the original were down for long
+    let_the_prefix_lie(site, hours=25)
     staging.add()
     copy.wait_for("send", channel="out", status="sent")
     wait_until(lambda: "sent" in str(site.redis.client.get("alertd:cooldown:low_balance:email:1")))
@@ -187,7 +196,7 @@ def test_a_ledger_restored_elsewhere_takes_over_and_repeats_nothing(site, stagin
     site.run("once")
     shell(site, RESTORE, staging.database)
     staging.add_many(2)
-    site.redis.client.hincrby("alertd:ledger", "seen", -10000)
+    let_the_prefix_lie(site, seconds=10)
     ping(site)
 
     daemon = site.start({"postgres": {"url": staging.database.url}})

@@ -35,7 +35,7 @@ def test_the_key_is_taken_with_set_nx_ex_before_the_send(site):
     commands = commands_during(site.redis, start_sending)
     dam.open()
     delivery = daemons[0].wait_for("send", status="sent")["id"]
-    assert [command for command in commands if command.startswith("SET")] == [
+    assert [command for command in commands if command.startswith(f"SET {KEY}")] == [
         f"SET {KEY} alertd pending {delivery} NX EX 172800"]
     wait_until(lambda: re.fullmatch(r"alertd sent \d{13} 172800000 @\w{12}",
                                     site.redis.client.get(KEY)))
@@ -49,7 +49,7 @@ def test_prefix_database_and_never(site):
     with site.redis.client.client() as client:
         client.select(3)
         key = "billing:cooldown:low_balance:email:1"
-        assert sorted(client.keys()) == [key, "billing:ledger"]
+        assert sorted(client.keys()) == [key, "billing:ledger", "billing:ledger:first"]
         assert " never @" in client.get(key)
         assert 30 * DAY - 120 < client.ttl(key) <= 30 * DAY
 

@@ -11,23 +11,26 @@
 /* After a wipe, the owner gets this long to come first again. */
 #define HEAD_START (30 * SECOND)
 
-/* The hash PREFIX:ledger describes the owner, and has the time at which each other ledger first
- * asked. A `host` is a machine and a config file. Returns the words of enum answer. */
+/* KEYS[1] describes the owner, with the time at which each other ledger first `asked`. KEYS[2] is
+ * the first ledger's tag. A `host` is a machine and a config file. Returns enum answer's words. */
 static const char claim_script[] =
-    "local key, mode, tag, server, parent, host, name, term = KEYS[1], unpack(ARGV)\n" LUA_NOW
+    "local mode, tag, server, parent, host, name, term = unpack(ARGV)\n" LUA_NOW
     "local moment, day = 10000, 86400000\n"
-    "local owner = {}\n"
-    "for _, field in ipairs{'tag', 'server', 'parent', 'host', 'name', 'term', 'since', 'seen',\n"
-    "                       'first'} do\n"
-    "  owner[field] = redis.call('HMGET', key, field)[1]\n"
+    "local owner = cjson.decode(redis.call('GET', KEYS[1]) or '{\"asked\":{},\"seen\":0}')\n"
+    "local first = redis.call('GET', KEYS[2]) or tag\n"
+    "local function save()\n"
+    "  if mode == 'look' then return end\n"
+    /* A full Redis refuses a script's first write, unless that is a deletion. */
+    "  redis.call('DEL', KEYS[1])\n"
+    "  redis.call('SET', KEYS[1], cjson.encode(owner))\n"
+    "  redis.call('SET', KEYS[2], first)\n"
     "end\n"
     "local is_twin, is_same_host = owner.tag == tag, owner.host == host\n"
     "local is_child, is_parent = owner.tag == parent, owner.parent == tag\n"
-    "local asker = 'asked ' .. (is_twin and server or tag)\n"
-    "local asked = redis.call('HMGET', key, asker)[1]\n"
+    "local asker = is_twin and server or tag\n"
     /* A ledger that has been in use beside the owner is no successor of it. */
-    "local is_rival = asked and tonumber(owner.seen or 0) > tonumber(asked)\n"
-    "local wait = tonumber(owner.term or 0)\n"
+    "local is_rival = owner.seen > (owner.asked[asker] or owner.seen)\n"
+    "local wait = owner.term or 0\n"
     "if not owner.tag then\n"
     "  if mode == 'yield' then return {'pending', '', '', '', '', ''} end\n"
     "elseif is_twin and (owner.server == server or is_same_host) then wait = 0\n"
@@ -35,21 +38,18 @@ static const char claim_script[] =
     "elseif is_parent and not is_child and now - owner.since < day then wait = 0\n"
     "elseif is_rival then wait = math.max(wait, day)\n"
     "elseif is_twin or is_same_host then wait = moment end\n"
-    "local first = owner.first or tag\n"
-    /* A full Redis refuses a script's first write, unless that is a deletion. */
-    "if mode ~= 'look' then redis.call('HDEL', key, 'none') end\n"
-    "if math.abs(now - (owner.seen or 0)) < wait then\n"
-    "  if mode ~= 'look' and not asked then redis.call('HSET', key, asker, now) end\n"
+    "if math.abs(now - owner.seen) < wait then\n"
+    "  owner.asked[asker] = owner.asked[asker] or now\n"
+    "  save()\n"
     "  return {is_twin and not is_rival and 'pending' or 'theirs', first, '', owner.tag,\n"
     "          owner.name .. ' of ' .. owner.host, tostring(wait)}\n"
     "end\n"
     "if first == owner.tag and is_same_host and (is_child or is_parent) then first = tag end\n"
-    "if mode == 'look' then return {'ours', first, is_twin and owner.parent or '', tag, '', ''} "
-    "end\n"
-    "if not is_twin then redis.call('DEL', key) end\n"
-    "redis.call('HSET', key, 'tag', tag, 'server', server, 'parent', parent, 'host', host,\n"
-    "           'name', name, 'term', term, 'since', is_twin and owner.since or now, 'seen', now,\n"
-    "           'first', first)\n"
+    "if mode == 'look' and is_twin then parent = owner.parent end\n"
+    "owner = {tag = tag, server = server, parent = parent, host = host, name = name,\n"
+    "         term = tonumber(term), seen = now, since = is_twin and owner.since or now,\n"
+    "         asked = is_twin and owner.asked or {}}\n"
+    "save()\n"
     "return {'ours', first, parent, tag, '', ''}\n";
 
 enum answer {
@@ -109,10 +109,11 @@ static struct pipeline *ask(struct prefix *prefix, const char *mode,
 {
     const struct config *config = prefix->config;
     g_autofree char *key = g_strconcat(config->redis.prefix, ":ledger", NULL);
+    g_autofree char *first_key = g_strconcat(key, ":first", NULL);
     g_autofree char *path = g_canonicalize_filename(config->path, NULL);
     OWNED(pipeline) pipeline = pipeline_new();
-    pipeline_command(pipeline, "EVAL", claim_script, "1", key, mode, place->tag.text, place->server,
-                     parent.text, NULL);
+    pipeline_command(pipeline, "EVAL", claim_script, "2", key, first_key, mode, place->tag.text,
+                     place->server, parent.text, NULL);
     pipeline_take_word(pipeline, g_strjoin(":", g_get_host_name(), path, NULL));
     pipeline_take_word(pipeline, g_strjoin(".", place->database, config->postgres.schema, NULL));
     pipeline_add_number(pipeline, term_of(config));
