@@ -18,8 +18,6 @@ parser = argparse.ArgumentParser(prog="tests/chaos/run", description=__doc__,
 parser.add_argument("--seed", type=int, default=1, metavar="N")
 parser.add_argument("--faults", type=int, default=100, metavar="N", help="at least so many")
 parser.add_argument("--deliveries", type=int, default=10000, metavar="N", help="at least so many")
-parser.add_argument("--fleet", choices=trial.FLEETS, default="upgraded",
-                    help="this release, a rolling upgrade to it from 0.1.0, or 0.1.0")
 parser.add_argument("--targets", nargs="*", choices=trial.TARGETS, default=trial.TARGETS,
                     help="where faults strike")
 parser.add_argument("--sabotage", choices=SABOTAGES, help="break alertd so that this count rises")
@@ -32,8 +30,7 @@ if not os.access(binary, os.X_OK):
 began = time.monotonic()
 with Postgres() as postgres:
     outcome = trial.run(trial.Plan(options.seed, options.faults, options.deliveries,
-                                   tuple(options.targets), options.sabotage, options.fleet),
-                        postgres)
+                                   tuple(options.targets), options.sabotage), postgres)
 if options.log:
     options.log.write_text("".join(line + "\n" for line in outcome.log))
 counts = check(outcome.history)

@@ -1,4 +1,4 @@
-"""The SMS provider's delivery reports: to any daemon, some twice, and again until one is taken."""
+"""The providers' delivery reports: to any daemon, some twice, and again until one is taken."""
 
 import http.client
 import json
@@ -10,15 +10,23 @@ from random import Random
 from harness.waiting import PATIENCE
 
 from . import terms
-from .history import Answer, Arrival, History, Report
+from .history import Arrival, History, Report
 from .member import Member
 
 # A frozen daemon's port takes connections and answers nothing.
 TIMEOUT = 1
 
 
+def _words(arrival: Arrival, status: str) -> dict[str, object]:
+    """They never call the address dead."""
+    if terms.CHANNELS[arrival.channel].type == "smtp":
+        return {"RecordType": "Bounce", "Type": "Blocked", "Metadata": {"alertd": arrival.delivery},
+                "Email": f"user{arrival.account}@example.com"}
+    return {"delivery": arrival.delivery, "status": status, "address": f"+1555{arrival.account:07}"}
+
+
 class Carrier:
-    """Every other phone is dead."""
+    """Reports on each alert that was lost, and on each SMS of `reported`."""
 
     def __init__(self, history: History, members: list[Member], seed: int) -> None:
         self._history, self._members = history, members
@@ -35,14 +43,14 @@ class Carrier:
         news = self._history.arrivals[self._seen:]
         self._seen += len(news)
         for arrival in news:
-            if (arrival.answer == Answer.ACCEPTED and arrival.channel == terms.REPORTED
-                    and terms.steady_rule(arrival.account) == "reported"):
+            if arrival.is_lost or (arrival.has_reached and arrival.channel == terms.REPORTED
+                                   and terms.steady_rule(arrival.account) == "reported"):
                 for _ in range(self._random.choice((1, 1, 2))):
                     self._report(arrival)
         return len(self._history.reports) - before
 
     def _report(self, arrival: Arrival) -> None:
-        status = "failed" if arrival.account // 2 % 2 else "delivered"
+        status = "failed" if arrival.is_lost else "delivered"
         posted = time.time()
         while not self._post(self._random.choice(self._members), arrival, status):
             assert time.time() < posted + 2 * PATIENCE, "no daemon takes reports any more"
@@ -53,7 +61,7 @@ class Carrier:
     @staticmethod
     def _post(member: Member, arrival: Arrival, status: str) -> bool:
         target = f"/feedback/{member.name_of(arrival.receiver)}/{terms.FEEDBACK_SECRET}"
-        body = json.dumps({"delivery": arrival.delivery, "status": status})
+        body = json.dumps(_words(arrival, status))
         try:
             with closing(http.client.HTTPConnection(member.address, timeout=TIMEOUT)) as connection:
                 connection.request("POST", target, body, {"Content-Type": "application/json"})

@@ -1,6 +1,7 @@
 """Compares what the receivers got with the history of the balances.
 
-It shares no code with alertd, and reads the ledger only for what alertd owns up to.
+It shares no code with alertd. Every excuse needs a fault on the test's own record. The ledger can
+only add to a count: where it says what is not so, or does not own up to a doubt.
 """
 
 import bisect
@@ -11,8 +12,8 @@ from dataclasses import dataclass, field
 from typing import Iterator
 
 from . import terms
-from .giving_up import is_final_unknown, looked_dead, resends
-from .history import Answer, Arrival, Entry, History, Move, Trouble
+from .excuses import Excuses, Pair
+from .history import Answer, Arrival, History, Move, Trouble
 
 COUNTS = ("missed", "cooldowns", "stale", "repeats", "delayed")
 
@@ -22,6 +23,7 @@ class Violation:
     what: str
     account: int | None = None
     deliveries: tuple[str, ...] = ()
+    event: int | None = None
 
 
 @dataclass
@@ -60,6 +62,7 @@ class _ClearTimes:
 class _Checker:
     def __init__(self, history: History) -> None:
         self.history = history
+        self.excuses = Excuses(history)
         self.moves: dict[int, list[Move]] = defaultdict(list)
         self.places: dict[tuple[int, int | None], int] = {}
         for move in history.moves:
@@ -67,137 +70,213 @@ class _Checker:
             self.moves[move.account].append(move)
 
         self.arrivals = sorted(history.arrivals, key=lambda arrival: arrival.time)
-        self.answers: dict[str, list[Arrival]] = defaultdict(list)  # the final ones, by delivery
+        self.accepted: dict[str, list[Arrival]] = defaultdict(list)  # by delivery
+        self.alerts: dict[Pair, list[Arrival]] = defaultdict(list)  # the accepted ones
         for arrival in self.arrivals:
-            if arrival.answer != Answer.POSTPONED:
-                self.answers[arrival.delivery].append(arrival)
+            if arrival.answer == Answer.ACCEPTED:
+                self.accepted[arrival.delivery].append(arrival)
+                if arrival.event is None:
+                    self.alerts[arrival.account, arrival.channel].append(arrival)
 
-        self.given_up = {id: entry for id, entry in history.ledger.items()
-                         if is_final_unknown(entry)
-                         or id not in self.answers and looked_dead(history, entry)}
+        # By delivery, the first that said so.
+        self.losses = {report.delivery: report for report in reversed(history.reports)
+                       if report.status == "failed"}
 
-        # By account, the first that said so.
-        self.bounces = {report.account: report for report in reversed(history.reports)
-                        if report.status == "failed"}
+        given_up = [entry for entry in history.ledger.values()
+                    if entry.status in ("unknown", "failed") or entry.remote_state == "failed"]
+        self.owned_misses = {(it.account, it.channel) for it in given_up if it.event is None}
+        self.doubted = {(it.account, it.channel) for it in history.ledger.values() if it.doubts}
+        self.owned_events = {(it.event, it.channel) for it in given_up}
 
-    def entry(self, arrival: Arrival) -> Entry:
-        unheard_of = Entry(arrival.account, arrival.channel, arrival.event, "unrecorded", None)
-        return self.history.ledger.get(arrival.delivery, unheard_of)
+    def owned_doubts(self, arrival: Arrival) -> int:
+        entry = self.history.ledger.get(arrival.delivery)
+        return entry.doubts if entry else 0
 
     def missed(self) -> Count:
         count = Count()
-        if self.history.is_cut_short:
-            return count
-        self._missed_alerts(count)
-        self._lost_events(count)
-        self._lost_reports(count)
-        for id, entry in self.history.ledger.items():
-            count.chances["deliveries"] += 1
-            answers = {arrival.answer for arrival in self.answers.get(id, ())}
-            if id in self.given_up and not answers:
-                count.allowed[f"never arrived, and final as {entry.status}"] += 1
-            elif (entry.status == "sent" and Answer.ACCEPTED not in answers
-                  or entry.status == "failed" and Answer.REFUSED not in answers):
-                count.violations.append(Violation(
-                    f"{entry.status} by the ledger, but by no receiver", entry.account, (id,)))
-        return count
-
-    def _missed_alerts(self, count: Count) -> None:
-        alerts = [(entry, 0.0) for entry in self.given_up.values()]
-        alerts += [(self.entry(last), last.time) for *_, last in self.answers.values()]
-        latest: dict[tuple[int, str], float] = defaultdict(lambda: -math.inf)
-        for entry, arrived_at in alerts:
-            if entry.event is None:
-                pair = entry.account, entry.channel
-                latest[pair] = max(latest[pair], arrived_at, entry.done_at or 0)
-
         for move, channel, _ in self._owed():
             is_own = channel in terms.channels_of(move.rule)
             count.chances[f"{'alerts' if is_own else 'escalations'} owed at the end"] += 1
-            owed_at = latest[move.account, channel] + terms.COOLDOWNS[move.rule] + terms.INTERVAL
-            if owed_at < self.history.settled_at:
+            count.chances["alerts owed after a miss"] += (
+                self.excuses.misses(move.account, channel) > 0)
+            if self._is_told(move, channel, self.history.settled_at, math.inf):
+                if self._was_stuck(move, channel):
+                    count.violations.append(Violation(
+                        f"due, with no alert on {channel} until hours had passed", move.account))
+            elif excuse := self._why_untold(move, channel):
+                count.allowed[excuse] += 1
+            else:
                 count.violations.append(Violation(f"due, with no alert on {channel}", move.account))
+        self._lost_events(count)
+        self._lost_reports(count)
+        self._false_entries(count)
+        return count
 
     def _owed(self) -> Iterator[tuple[Move, str, float]]:
         """The last move of each account that is due, a channel that owes it an alert, and since."""
         for *_, move in self.moves.values():
-            if move.is_due:
-                for channel in terms.channels_of(move.rule):
-                    yield move, channel, move.committed
-                if bounce := self.bounces.get(move.account):
-                    yield move, terms.ESCALATED, bounce.acknowledged
+            if not move.is_due:
+                continue
+            for channel in terms.channels_of(move.rule):
+                yield move, channel, move.committed
+            texts = self.alerts[move.account, terms.REPORTED]
+            if (move.rule == "reported" and texts and not any(map(self._is_loss_undone, texts))
+                    and all(it.delivery in self.losses for it in texts)):
+                yield move, terms.ESCALATED, self.losses[texts[0].delivery].acknowledged
+
+    def _is_loss_undone(self, arrival: Arrival) -> bool:
+        loss = self.losses.get(arrival.delivery)
+        return loss is not None and self.excuses.is_undone(arrival.time, loss.acknowledged)
+
+    def _is_told(self, move: Move, channel: str, owed_at: float, by: float) -> bool:
+        """Of a dead phone, no more can be asked than that the provider got the alert."""
+        since = owed_at - terms.COOLDOWNS[move.rule] - terms.INTERVAL
+        return any(since <= it.time < by and (it.has_reached or terms.is_dead(it.account, channel))
+                   for it in self.alerts[move.account, channel])
+
+    def _was_stuck(self, move: Move, channel: str) -> bool:
+        """Only a pause may last until the clock skips it."""
+        history, pair = self.history, (move.account, channel)
+        if (channel not in terms.channels_of(move.rule)
+                or self._is_told(move, channel, history.calm_at, history.settled_at)):
+            return False
+        return not (any(it.delivery in self.losses for it in self.alerts[pair])
+                    or self._may_have_missed(move.account, channel))
+
+    def _may_have_missed(self, account: int, channel: str) -> bool:
+        return ((account, channel) in self.owned_misses
+                and self.excuses.first_miss(account, channel, self._first_due(account)) < math.inf)
+
+    def _first_due(self, account: int) -> float:
+        return next(it.committed for it in self.moves[account] if it.is_due or it.is_short)
+
+    def _why_untold(self, move: Move, channel: str) -> str | None:
+        account, excuses = move.account, self.excuses
+        if terms.COOLDOWNS[move.rule] < terms.SKIPPED:
+            return None
+        if any(map(self._is_loss_undone, self.alerts[account, channel])):
+            return "a restore undid the report of its loss"
+        if (account, channel) not in self.owned_misses:
+            return None
+        if excuses.misses(account, channel) > terms.MISSES_SKIPPED:
+            return "still paused, after many misses"
+        if not terms.resends(channel) and (
+                excuses.unanswered(account, channel)
+                or excuses.spend_cut(channel, self._first_due(account))):
+            return "alerts in doubt under skip"
+        return None
+
+    def _lost_events(self, count: Count) -> None:
+        history = self.history
+        reached = {(it.event, it.channel) for it in self.arrivals if it.has_reached}
+        unanswered = Counter((it.event, it.channel) for it in self.arrivals if not it.is_answered)
+        recorded = {it.event for it in self.arrivals} | {it.event for it in history.ledger.values()}
+        for event, pushed in sorted(history.events.items()):
+            if event in history.wiped_events and event not in recorded:
+                count.allowed["events wiped with Redis"] += 1
+                continue
+            count.chances["events"] += 1
+            for channel in terms.EVENT_CHANNELS:
+                if (event, channel) in reached:
+                    continue
+                unseen = 1 + terms.resends(channel) - unanswered[event, channel]
+                if self._is_undone(event):
+                    count.allowed["events' messages undone by a restore"] += 1
+                elif ((event, channel) in self.owned_events
+                      and all(self.excuses.spend_cut(channel, pushed) for _ in range(unseen))):
+                    count.allowed["events' messages in doubt at each try"] += 1
+                else:
+                    count.violations.append(Violation(f"event {event} never came on {channel}",
+                                                      event=event))
+
+    def _is_undone(self, event: int) -> bool:
+        return (event in self.history.undone_events
+                or self.excuses.is_undone(self.history.events.get(event, math.inf)))
 
     def _lost_reports(self, count: Count) -> None:
         for report in self.history.reports:
             count.chances["acknowledged reports"] += 1
             entry = self.history.ledger.get(report.delivery)
-            if not entry or entry.remote_state != report.status:
+            if entry and entry.remote_state == report.status:
+                continue
+            if self.excuses.is_undone(self.accepted[report.delivery][0].time, report.acknowledged):
+                count.allowed["reports undone by a restore"] += 1
+            else:
                 count.violations.append(Violation(f"report {report.status} is not in the ledger",
                                                   report.account, (report.delivery,)))
 
-    def _lost_events(self, count: Count) -> None:
-        recorded = {entry.event for entry in self.history.ledger.values()}
-        handled = {(entry.event, entry.channel) for entry in self.given_up.values()}
-        handled |= {(first.event, first.channel) for first, *_ in self.answers.values()}
-        for event in sorted(self.history.events):
-            if event in self.history.wiped_events and event not in recorded:
-                count.allowed["events wiped with Redis"] += 1
-                continue
-            count.chances["events"] += 1
-            count.violations += [Violation(f"event {event} never came on {channel}")
-                                 for channel in terms.EVENT_CHANNELS
-                                 if (event, channel) not in handled]
+    def _false_entries(self, count: Count) -> None:
+        refused = {it.delivery for it in self.arrivals if it.answer == Answer.REFUSED}
+        for id, entry in self.history.ledger.items():
+            count.chances["deliveries"] += 1
+            if (entry.status == "sent" and id not in self.accepted
+                    or entry.status == "failed" and id not in refused
+                    and not self.excuses.was_denied(entry.account, entry.channel)):
+                count.violations.append(Violation(
+                    f"{entry.status} by the ledger, but by no receiver", entry.account, (id,)))
 
     def cooldowns(self) -> Count:
         count = Count()
-        alerts: dict[tuple[int, str], list[list[Arrival]]] = defaultdict(list)
-        for answers in self.answers.values():
-            if answers[0].event is None:
-                alerts[answers[0].account, answers[0].channel].append(answers)
-
-        for (account, _), series in alerts.items():
-            moves = self.moves[account]
-            cooldown = terms.COOLDOWNS[moves[0].rule]
-            series.sort(key=lambda answers: self._accepted_at(answers[0]))
+        for (account, _), alerts in self.alerts.items():
+            cooldown = terms.COOLDOWNS[self.moves[account][0].rule]
+            series = sorted((self._counted_copy(id) for id in {it.delivery for it in alerts}),
+                            key=self._sent_at)
             count.chances["new drops inside a cooldown"] += self._drops_inside(series, cooldown)
-            for (*_, earlier), (later, *_) in itertools.pairwise(series):
+            for place, later in enumerate(series[1:], 1):
                 count.chances["alerts after an earlier one"] += 1
-                gap = later.time - self._accepted_at(earlier)
-                if gap >= cooldown:
-                    continue
-                if self._may_have_been_cancelled(earlier, later):
-                    count.allowed["after one in doubt, a top-up and a new drop"] += 1
-                else:
-                    count.violations.append(Violation(
-                        f"alerted again after {gap:.3f} s", account,
-                        (earlier.delivery, later.delivery)))
+                self._judge_gaps(series[place - 1::-1], later, cooldown, count)
         return count
 
-    def _accepted_at(self, arrival: Arrival) -> float:
-        """A daemon that heard no answer cannot know of an acceptance after it gave up."""
-        entry = self.entry(arrival)
-        return min(arrival.time, entry.done_at) if entry.doubts and entry.done_at else arrival.time
+    def _judge_gaps(self, before: list[Arrival], later: Arrival, cooldown: float,
+                    count: Count) -> None:
+        """`before` has the newest first."""
+        began = self.accepted[later.delivery][0].time
+        excuse = None
+        for earlier in before:
+            gap = began - self._sent_at(earlier)
+            if gap >= cooldown:
+                break
+            if not (excuse := self._why_no_cooldown(earlier, began)):
+                count.violations.append(Violation(f"alerted again after {gap:.3f} s", later.account,
+                                                  (earlier.delivery, later.delivery)))
+                return
+        if excuse:
+            count.allowed[excuse] += 1
 
-    def _drops_inside(self, series: list[list[Arrival]], cooldown: float) -> int:
-        moves = self.moves[series[0][0].account]
+    def _why_no_cooldown(self, earlier: Arrival, until: float) -> str | None:
+        loss = self.losses.get(earlier.delivery)
+        if loss and loss.posted <= until:
+            return "after one that was reported lost"
+        if terms.resends(earlier.channel) and self._is_in_doubt(earlier):
+            return "after one in doubt, under resend"
+        if self.excuses.is_undone(earlier.time):
+            return "after one that a restore undid"
+        if (terms.COOLDOWNS[self.moves[earlier.account][0].rule] < terms.SKIPPED
+                and self.excuses.has_leapt(self._sent_at(earlier), until)):
+            return "after the clock was set forward"
+        return None
+
+    def _is_in_doubt(self, arrival: Arrival) -> bool:
+        return self.owned_doubts(arrival) > 0 and self.excuses.is_in_doubt(arrival)
+
+    def _counted_copy(self, delivery: str) -> Arrival:
+        """The one from which the cooldown runs."""
+        copies = self.accepted[delivery]
+        return next((it for it in copies if not self._is_in_doubt(it)), copies[0])
+
+    def _sent_at(self, arrival: Arrival) -> float:
+        freeze = self.excuses.freeze_before(arrival) if self.owned_doubts(arrival) else None
+        return freeze.began if freeze else arrival.time
+
+    def _drops_inside(self, series: list[Arrival], cooldown: float) -> int:
+        moves = self.moves[series[0].account] if series else []
         drops = [move.committed for before, move in itertools.pairwise(moves)
                  if move.is_due and not before.is_due]
-        return sum(first.time < drop < first.time + cooldown
-                   for first, *_ in series for drop in drops)
-
-    def _may_have_been_cancelled(self, earlier: Arrival, later: Arrival) -> bool:
-        """Under `resend` an attempt in doubt counts as not made, so a top-up cancels the rest."""
-        first, last = (self.places.get((it.account, it.balance), 0) for it in (earlier, later))
-        entry = self.entry(earlier)
-        return (resends(earlier.channel)
-                and (entry.lapses > 0 or entry.unknowns > 0 and entry.status == "cancelled")
-                and not all(move.is_due for move in self.moves[earlier.account][first:last]))
+        return sum(it.time < drop < it.time + cooldown for it in series for drop in drops)
 
     def stale(self) -> Count:
         count = Count()
-        count.chances["deliveries cancelled"] = sum(
-            entry.status == "cancelled" for entry in self.history.ledger.values())
-        in_flight: Counter[tuple[str, str, float]] = Counter()
+        in_flight: Counter[tuple[str, int]] = Counter()
         postponed_at: dict[str, float] = {}
         for arrival in self.arrivals:
             if arrival.event is not None:
@@ -206,7 +285,7 @@ class _Checker:
             count.chances["alerts by the time left"] += (arrival.balance or 0) > 0
             tried_at = postponed_at.get(arrival.delivery)
             count.chances["retries of a postponed alert"] += tried_at is not None
-            if arrival.answer == Answer.POSTPONED and not self.entry(arrival).doubts:
+            if arrival.answer == Answer.POSTPONED and not self.excuses.freeze_before(arrival):
                 postponed_at[arrival.delivery] = arrival.time
             if problem := self._staleness(arrival, tried_at, in_flight):
                 count.violations.append(Violation(problem, arrival.account, (arrival.delivery,)))
@@ -214,64 +293,75 @@ class _Checker:
         return count
 
     def _staleness(self, arrival: Arrival, tried_at: float | None,
-                   in_flight: Counter[tuple[str, str, float]]) -> str | None:
+                   in_flight: Counter[tuple[str, int]]) -> str | None:
         moves = self.moves[arrival.account]
         place = self.places.get((arrival.account, arrival.balance))
         if place is None or not (moves[place].is_due or moves[place].is_short):
             return f"told of {arrival.balance}, which was never a low balance of this account"
-        if arrival.channel not in terms.channels_of(moves[0].rule):
-            bounce = self.bounces.get(arrival.account)
-            if not bounce or bounce.posted > arrival.time:
-                return "escalated, though nothing had failed"
+        if (arrival.channel not in terms.channels_of(moves[0].rule)
+                and self._failed_at(moves[0]) > arrival.time):
+            return "escalated, though nothing had failed"
         if place + 1 == len(moves):
             return None
         outdated_at = moves[place + 1].committed
-        if tried_at is not None and outdated_at < tried_at:
+        freeze = self.excuses.freeze_before(arrival)
+        if tried_at is not None and outdated_at < tried_at and not freeze:
             return "retried with a balance that was gone before the last attempt"
 
         oldest = terms.FRESHNESS + terms.TIMEOUT
-        if self._accepted_at(arrival) - outdated_at <= oldest:
+        if arrival.time - outdated_at <= oldest:
             return None
-        # Nothing can call back a write that a thread was about to make when it was frozen.
-        for freeze in self.history.freezes:
-            flight = freeze.daemon, arrival.receiver, freeze.began
-            if (freeze.daemon == arrival.daemon and freeze.began - outdated_at <= oldest
-                    and freeze.ended <= arrival.time <= freeze.ended + terms.TIMEOUT
-                    and in_flight[flight] < terms.MOST_WORKERS):
-                in_flight[flight] += 1
-                return None
+        flight = arrival.receiver, id(freeze)
+        if (freeze and freeze.began - outdated_at <= oldest
+                and in_flight[flight] < terms.MOST_WORKERS):
+            in_flight[flight] += 1
+            return None
         return f"told of a balance that was gone for {arrival.time - outdated_at:.3f} s"
+
+    def _failed_at(self, move: Move) -> float:
+        """When alertd may first have known that the SMS of `reported` had missed."""
+        pair = move.account, terms.REPORTED
+        times = [self.losses[it.delivery].posted for it in self.alerts[pair]
+                 if it.delivery in self.losses]
+        if pair in self.doubted or self.excuses.is_undone(move.committed, math.inf):
+            times.append(self.excuses.first_miss(*pair, move.committed))
+        return min(times, default=math.inf)
 
     def repeats(self) -> Count:
         count = Count()
-        for entry in self.history.ledger.values():
-            setting = terms.CHANNELS[entry.channel].on_unknown
-            count.chances[f"deliveries with an unknown outcome, {setting}"] += entry.unknowns > 0
-            count.chances[f"deliveries with a lapsed claim, {setting}"] += entry.lapses > 0
-
         first_of_event: dict[tuple[int, str], str] = {}
-        for id, answers in self.answers.items():
-            first = answers[0]
-            accepted = [arrival for arrival in answers if arrival.answer == Answer.ACCEPTED]
-            if problem := self._unowned(self.entry(first), accepted):
+        for id, copies in self.accepted.items():
+            first = copies[0]
+            setting = terms.CHANNELS[first.channel].on_unknown
+            count.chances[f"accepted and not answered, {setting}"] += not first.is_answered
+            count.chances["deliveries"] += 1
+            kept = [it for it in copies[:-1] if not self.excuses.is_undone(it.time)] + copies[-1:]
+            if len(kept) < len(copies):
+                count.allowed["repeats of what a restore undid"] += len(copies) - len(kept)
+            if problem := self._unexplained(kept):
                 count.violations.append(Violation(problem, first.account, (id,)))
-            elif len(accepted) > 1:
-                count.allowed["repeats that the ledger owns up to"] += len(accepted) - 1
+            elif len(kept) > 1:
+                count.allowed["repeats of one in doubt, under resend"] += len(kept) - 1
             if first.event is not None:
                 other = first_of_event.setdefault((first.event, first.channel), id)
-                if other != id:
+                if other != id and not self._is_undone(first.event):
                     count.violations.append(Violation(
                         f"event {first.event} came under two ids", first.account, (other, id)))
         return count
 
-    @staticmethod
-    def _unowned(entry: Entry, accepted: list[Arrival]) -> str | None:
+    def _unexplained(self, copies: list[Arrival]) -> str | None:
+        if len(copies) == 1:
+            return None
+        doubted = [it for it in copies if self.excuses.is_in_doubt(it)]
         # One send may go unrecorded with the first lapse; after it each one is marked beforehand.
-        most = 2 + min(entry.lapses, 1) if resends(entry.channel) else 1
-        if len(accepted) > min(most, entry.doubts + (entry.status == "sent")):
-            return (f"accepted {len(accepted)} times, but {entry.status} with "
-                    f"{entry.unknowns} unknowns and {entry.lapses} lapses")
-        if not entry.lapses and len({arrival.receiver for arrival in accepted}) > 1:
+        has_lapsed = any(self.excuses.is_cut(it) for it in copies)
+        most = 2 + has_lapsed if terms.resends(copies[0].channel) else 1
+        if len(copies) > min(most, len(doubted) + 1):
+            return f"accepted {len(copies)} times, of which a fault left {len(doubted)} in doubt"
+        if len(copies) > self.owned_doubts(copies[0]) + 1:
+            return f"accepted {len(copies)} times, which the ledger does not own up to"
+        entry = self.history.ledger[copies[0].delivery]
+        if len({it.receiver for it in copies}) > 1 and not (entry.lapses and self.history.cuts):
             return "resent by another way, where its id cannot be known"
         return None
 
@@ -280,17 +370,16 @@ class _Checker:
         count = Count()
         count.chances.update({f"misfits, {kind}": number
                               for kind, number in self.history.misfits.items()})
-        ends = [(self.entry(first), first.time) for first, *_ in self.answers.values()]
-        ends += [(entry, entry.done_at or 0) for entry in self.given_up.values()]
-        ended_at = {(entry.account, entry.channel): time
-                    for entry, time in sorted(ends, key=lambda end: -end[1])}
         clear = {channel: _ClearTimes(self.history.troubles, channel)
                  for channel in terms.ALERT_CHANNELS}
 
         for move, channel, since in self._owed():
             if move.rule not in terms.STEADY_RULES:
                 continue
-            until = ended_at.get((move.account, channel), self.history.ended_at)
+            pair = move.account, channel
+            until = self.alerts[pair][0].time if self.alerts[pair] else self.history.ended_at
+            if pair in self.owned_misses:  # the pause after it is no delay
+                until = min(until, self.excuses.first_miss(*pair, since))
             waited = clear[channel].longest(since, until)
             if waited > promptness:
                 count.violations.append(Violation(

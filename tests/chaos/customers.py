@@ -93,9 +93,10 @@ class Customers:
                                  "account": random.choice(self._regulars)}) for event in events]
             # Producers repeat themselves too.
             texts += [text for text in texts if random.random() < 0.1]
+            pushed = time.time()
             if texts:
                 persist(lambda: self._site.redis.client.lpush(EVENT_LIST, *texts))
-            self._history.events.update(events)
+            self._history.events.update(dict.fromkeys(events, pushed))
 
     def _share(self, random: Random) -> int:
         return int(self._per_tick + random.random())

@@ -19,9 +19,9 @@ from harness.server import Server
 
 from . import terms
 from .customers import EVENT_LIST
-from .history import History, Trouble
+from .history import Cut, History, Trouble
 from .member import Member
-from .receivers import Mischief, Receiver
+from .receivers import LOSE, Mischief, Receiver
 
 Seconds = tuple[float, float]  # the least and the most
 # About what all lanes together make in a second.
@@ -81,6 +81,27 @@ def trouble(history: History, channels: tuple[str, ...]) -> Iterator[None]:
     history.troubles.append(Trouble(began, time.time() + RECOVERY, channels))
 
 
+@contextmanager
+def stopwatch(history: History, tally: Counter[str]) -> Iterator[None]:
+    """A busy machine can hold up the receivers, which is a fault like any other."""
+    def watch() -> None:
+        last = time.time()
+        while not done.wait(0.05):
+            before, last = last, time.time()
+            if last - before > terms.TIMEOUT / 2:
+                history.cuts.append(Cut(before, last, 2 * terms.MOST_IN_FLIGHT, is_freeze=True))
+                tally["the test itself held up"] += 1
+
+    done = threading.Event()
+    thread = threading.Thread(target=watch)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
 def daemon_lane(member: Member) -> Lane:
     kill = Fault("daemon killed", lambda _: member.killed(), (0, 1))
     freeze = Fault("daemon frozen", lambda _: member.frozen(), (0.2, 8))
@@ -128,7 +149,15 @@ def _down(server: Server, end: Callable[[], None]) -> Iterator[None]:
     server.start()
 
 
-def postgres_lane(postgres: Postgres) -> Lane:
+def postgres_lane(postgres: Postgres, history: History, turn: threading.Lock) -> Lane:
+    """Whoever holds `turn` has a PostgreSQL that works."""
+    @contextmanager
+    def cutting() -> Iterator[None]:
+        with turn:
+            began = time.time()
+            yield
+            history.cuts.append(Cut(began, time.time(), 2 * terms.MOST_IN_FLIGHT))
+
     crash = Fault("PostgreSQL crashed", lambda _: _down(postgres, postgres.crash), (0, 1))
     return Lane("postgres", (5, 11), [
         crash, crash, crash, crash, crash, crash,
@@ -136,11 +165,11 @@ def postgres_lane(postgres: Postgres) -> Lane:
         Fault("PostgreSQL down for long", lambda _: _down(postgres, postgres.crash), (6, 15)),
         *[Fault("PostgreSQL frozen", lambda _: postgres.frozen(), (0.5, 3))] * 3,
         Fault("PostgreSQL frozen for long", lambda _: postgres.frozen(), (6, 12)),
-    ], crash)
+    ], crash, cutting)
 
 
-# Returns the ids of the events that go with it, queued, postponed or in a daemon's batch.
-_WIPE = """
+# The ids of the events that are queued, postponed or in a daemon's batch.
+WAITING_EVENTS = """
 local ids = {}
 for _, key in ipairs(redis.call('KEYS', ARGV[1] .. '*')) do
     if key == ARGV[1] or key:find(':batch:') or key:find(':postponed$') then
@@ -149,9 +178,9 @@ for _, key in ipairs(redis.call('KEYS', ARGV[1] .. '*')) do
         end
     end
 end
-redis.call('FLUSHALL')
 return ids
 """
+_WIPE = WAITING_EVENTS.replace("return ids", "redis.call('FLUSHALL') return ids")
 
 
 def redis_lane(redis: Redis, history: History) -> Lane:
@@ -178,12 +207,14 @@ def redis_lane(redis: Redis, history: History) -> Lane:
 def receiver_lane(receiver: Receiver) -> Lane:
     @contextmanager
     def misbehaving(step: str, manner: str, random: Random) -> Iterator[bool]:
-        mischief = Mischief(step, manner, random.choice((0.2, 1)), random)
+        share = 1 if (step, manner) == LOSE else random.choice((0.2, 1))
+        mischief = Mischief(step, manner, share, random)
         with receiver.misbehaving(mischief):
             yield mischief.struck.wait(2)
 
     kind = "mail" if terms.CHANNELS[receiver.name].type == "smtp" else "HTTP"
     hinders = tuple({terms.served_by(receiver.name)} & set(terms.ALERT_CHANNELS))
-    return Lane(receiver.name, (0.5, 2.5), [
-        Fault(f"{kind} {step}: {manner}", partial(misbehaving, step, manner), (0.1, 1.2), hinders)
-        for step, manner in receiver.MISCHIEFS])
+    deck = {(step, manner): Fault(f"{kind} {step}: {manner}", partial(misbehaving, step, manner),
+                                  (0.1, 1.2), hinders) for step, manner in receiver.MISCHIEFS}
+    opening = deck[LOSE] if receiver.name in terms.ALERT_CHANNELS else None
+    return Lane(receiver.name, (0.5, 2.5), list(deck.values()), opening)

@@ -21,7 +21,7 @@ class Move:
 
 
 class Answer(Enum):
-    ACCEPTED = "accepted"  # whether or not the daemon heard so
+    ACCEPTED = "accepted"
     REFUSED = "refused"  # for good
     POSTPONED = "postponed"
 
@@ -39,6 +39,12 @@ class Arrival:
     account: int
     balance: int | None = None
     event: int | None = None
+    is_answered: bool = True  # or else the receiver kept its answer to itself
+    is_lost: bool = False  # accepted, and then reported as failed
+
+    @property
+    def has_reached(self) -> bool:
+        return self.answer == Answer.ACCEPTED and not self.is_lost
 
 
 @dataclass(slots=True)
@@ -46,41 +52,30 @@ class Denial:
     """An outage that refused a healthy address, for good and in unclear words."""
 
     time: float
-    receiver: str
-    account: int
-
-
-@dataclass(slots=True)
-class Entry:
-    """What the ledger says of a delivery at the end."""
-
-    account: int
     channel: str
-    event: int | None
-    status: str
-    done_at: float | None
-    unknowns: int = 0
-    lapses: int = 0
-    remote_state: str | None = None
-
-    @property
-    def doubts(self) -> int:
-        return self.unknowns + self.lapses
+    account: int
 
 
 @dataclass
-class Freeze:
-    daemon: str
+class Span:
     began: float
     ended: float
 
 
 @dataclass
-class Trouble:
+class Cut(Span):
+    """A fault that can part a daemon from the outcome of up to `sends` on each channel."""
+
+    sends: int
+    daemon: str | None = None  # None for all
+    channel: str | None = None
+    is_freeze: bool = False
+
+
+@dataclass
+class Trouble(Span):
     """A time in which alerts may be late, which includes the time to recover."""
 
-    began: float
-    ended: float
     channels: tuple[str, ...]
 
 
@@ -95,18 +90,39 @@ class Report:
     acknowledged: float
 
 
+@dataclass(slots=True)
+class Entry:
+    """What the ledger says of a delivery at the end."""
+
+    account: int
+    channel: str
+    event: int | None
+    status: str
+    unknowns: int = 0
+    lapses: int = 0
+    remote_state: str | None = None
+
+    @property
+    def doubts(self) -> int:
+        return self.unknowns + self.lapses
+
+
 @dataclass
 class History:
     moves: list[Move] = field(default_factory=list)
-    events: set[int] = field(default_factory=set)  # those that Redis took
+    events: dict[int, float] = field(default_factory=dict)  # that Redis took, and when first sent
     wiped_events: set[int] = field(default_factory=set)  # those in Redis at a wipe
+    undone_events: set[int] = field(default_factory=set)  # those in Redis at a dump
     arrivals: list[Arrival] = field(default_factory=list)
     denials: list[Denial] = field(default_factory=list)
-    freezes: list[Freeze] = field(default_factory=list)
+    cuts: list[Cut] = field(default_factory=list)
+    restores: list[Span] = field(default_factory=list)  # each from its dump to its end
+    leaps: list[Span] = field(default_factory=list)  # of the clock, forward
     troubles: list[Trouble] = field(default_factory=list)
     reports: list[Report] = field(default_factory=list)
     misfits: Counter[str] = field(default_factory=Counter)  # accounts, by kind
     ledger: dict[str, Entry] = field(default_factory=dict)
-    settled_at: float = 0  # after this, with no fault or move, each rule had a whole scan
+    # After each of these, with no fault or move, each rule had a whole scan and its sends.
+    calm_at: float = 0
+    settled_at: float = 0  # when the clock skipped the pauses
     ended_at: float = 0
-    is_cut_short: bool = False  # the daemons got no time to finish

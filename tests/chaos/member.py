@@ -1,10 +1,9 @@
-"""One of the daemons, through its lives and its releases."""
+"""One of the daemons, through its lives."""
 
 import signal
 import threading
 import time
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Iterator
 
 from harness import config
@@ -12,23 +11,22 @@ from harness.http_client import Endpoint
 from harness.site import Site
 
 from . import settings, terms
-from .history import Freeze, History
+from .history import Cut, History
+
+_IN_FLIGHT = 2 * terms.MOST_WORKERS  # on a channel and its fallback
 
 
 class Member:
-    """`program` is an earlier release, or None for the binary under test."""
-
     def __init__(self, name: str, site: Site, history: History, busy: threading.Event,
-                 basic: config.Overrides, program: Path | None) -> None:
+                 sections: config.Overrides) -> None:
         self.name = name
         self.address = Endpoint(site).address
-        self._site, self._history, self._busy, self._program = site, history, busy, program
-        self._sections = config.merge({**site.config, "channel email": {}}, basic)
+        self._site, self._history, self._busy = site, history, busy
+        self._sections = config.merge({**site.config, "channel email": {}},
+                                      {**sections, "http": {"public_listen": self.address}})
         self._file = site.directory / f"{name}.conf"
         self._turn = threading.Lock()  # one fault at a time
-        self._is_modern = self._is_renamed = False
-        if not program:
-            self._add_new_keys()
+        self._is_renamed = False
         self._configure(4)
         self._start()
 
@@ -46,7 +44,9 @@ class Member:
 
     @contextmanager
     def killed(self) -> Iterator[None]:
+        began = time.time()
         self.daemon.kill()
+        self._history.cuts.append(Cut(began, time.time(), _IN_FLIGHT, self.name))
         yield
         self._start()
 
@@ -58,10 +58,10 @@ class Member:
 
     @contextmanager
     def frozen(self) -> Iterator[None]:
-        self.daemon.signal(signal.SIGSTOP)
         began = time.time()
+        self.daemon.signal(signal.SIGSTOP)
         yield
-        self._history.freezes.append(Freeze(self.name, began, time.time()))
+        self._history.cuts.append(Cut(began, time.time(), _IN_FLIGHT, self.name, is_freeze=True))
         self.daemon.signal(signal.SIGCONT)
 
     @contextmanager
@@ -74,26 +74,11 @@ class Member:
         yield
 
     @contextmanager
-    def renamed(self) -> Iterator[bool]:
-        """To the new names, or back. 0.1.0 cannot rename a route."""
-        self._is_renamed = self._is_modern and not self._is_renamed
+    def renamed(self) -> Iterator[None]:
+        """To the new names, or back."""
+        self._is_renamed = not self._is_renamed
         with self.reloaded(4):
-            yield self._is_modern
-
-    def switch_to(self, program: Path | None) -> None:
-        with self.stopped():
-            self._program = program
-        self.daemon.wait_for("ready")
-
-    def modernize(self) -> None:
-        """Configures what only this release knows."""
-        self._add_new_keys()
-        with self.reloaded(4):
-            pass
-
-    def _add_new_keys(self) -> None:
-        self._is_modern = True
-        self._sections = config.merge(self._sections, settings.modern(self.address))
+            yield
 
     def _configure(self, workers: int) -> None:
         sections = config.merge(
@@ -102,4 +87,4 @@ class Member:
             config.render(settings.renamed(sections) if self._is_renamed else sections))
 
     def _start(self) -> None:
-        self.daemon = self._site.spawn("run", config_file=self._file, program=self._program)
+        self.daemon = self._site.spawn("run", config_file=self._file)

@@ -13,11 +13,15 @@ from harness import smtp, web
 from harness.certificates import Certificate
 
 from . import terms
-from .history import Answer, Arrival, Denial, History
+from .history import Answer, Arrival, Cut, Denial, History
 
 LOGIN = {"alerts": "secret"}
 # A provider's time to answer, which keeps some sends in flight at any moment.
 LATENCY = 0.005
+
+SILENT = ("stall", "hang up", "break off")
+# Accepts every alert, and then reports it as failed.
+LOSE = "report", "lose"
 
 _TEXT = re.compile(rb"(balance|event):(-?\d+)\S* by:(\w+)")
 
@@ -45,7 +49,9 @@ class Receiver(ABC):
     @contextmanager
     def misbehaving(self, mischief: Mischief) -> Iterator[None]:
         if mischief.step == "connect":
+            began = time.time()
             self.server.stop()
+            self._cut(began, terms.MOST_IN_FLIGHT)
             mischief.struck.set()
         self._mischief = mischief
         self._provoke(mischief.step)
@@ -66,12 +72,22 @@ class Receiver(ABC):
         mischief.struck.set()
         return mischief.manner
 
-    def _note(self, at: float, answer: Answer, delivery: str, account: int, text: bytes) -> None:
+    def _cut(self, began: float, sends: int) -> None:
+        self._history.cuts.append(Cut(began, time.time(), sends, channel=self._channel))
+
+    def _note(self, at: float, answer: Answer, manner: str | None, delivery: str, account: int,
+              text: bytes) -> None:
+        """`manner` is how it will be answered."""
         found = _TEXT.search(text)
         assert found, f"{self.name} got {text!r}"
         kind, number, daemon = map(bytes.decode, found.groups())
-        self._history.arrivals.append(Arrival(at, answer, self.name, self._channel, daemon,
-                                              delivery, account, **{kind: int(number)}))
+        is_alert = kind == "balance"
+        is_lost = is_alert and answer == Answer.ACCEPTED and (
+            terms.is_dead(account, self._channel) or self._manner_at("report") is not None)
+        self._history.arrivals.append(Arrival(
+            at, answer, self.name, self._channel, daemon, delivery, account,
+            balance=int(number) if is_alert else None, event=None if is_alert else int(number),
+            is_answered=manner not in SILENT, is_lost=is_lost))
         self._busy[daemon].set()
         time.sleep(LATENCY)
 
@@ -94,7 +110,7 @@ class MailServer(Receiver):
     # In words that might as well be about the sender.
     MISFIT_REPLIES = {"dead": "550 5.7.1 not from you, not today", "full": "450 4.7.1 held back",
                       "slow": smtp.HANG_UP}
-    MISCHIEFS = [("connect", "refuse"), ("dot", "refuse"), ("dot", "postpone"),
+    MISCHIEFS = [("connect", "refuse"), ("dot", "refuse"), ("dot", "postpone"), LOSE,
                  *((step, manner) for step in smtp.STEPS for manner in ("stall", "hang up")),
                  *((step, manner) for step in smtp.STEPS[:-1] for manner in ("postpone", "deny"))]
     server: smtp.SmtpServer
@@ -102,28 +118,34 @@ class MailServer(Receiver):
     def __init__(self, name: str, history: History, busy: dict[str, threading.Event],
                  certificate: Certificate) -> None:
         super().__init__(name, history, busy)
+        self._after_storing: dict[int, str | None] = {}  # the manner, by session
         self.server = smtp.SmtpServer(script=self._script, tls="starttls", users=LOGIN,
                                       certificate=certificate.cert_file, key=certificate.key_file,
                                       pipelining=not name.startswith("spare"))
 
     def _provoke(self, step: str) -> None:
         if step in smtp.STEPS[:smtp.STEPS.index("mail")]:
+            began = time.time()
             self.server.hang_up()
+            self._cut(began, terms.MOST_IN_FLIGHT)
 
     def _script(self, step: str, session: smtp.Session) -> str | None:
         if step == "rcpt" and (kind := session.recipient[:4]) in terms.MISFITS:
             if kind == "slow":
                 _stall()
             return self.MISFIT_REPLIES[kind]
-        manner = self._manner_at(step)
+        manner = (self._after_storing.pop(session.number) if step == "stored"
+                  else self._manner_at(step))
         is_healthy = step in ("rcpt", "data", "dot") and session.recipient.startswith("user")
         if manner == "deny" and is_healthy:
-            denial = Denial(time.time(), self.name, _account(session.recipient))
+            denial = Denial(time.time(), self._channel, _account(session.recipient))
             self._history.denials.append(denial)
         if step == "dot" and (message := session.message):
             answer = {None: Answer.ACCEPTED, "refuse": Answer.REFUSED}.get(manner, Answer.POSTPONED)
-            self._note(message.time, answer, message.delivery, _account(message.recipient),
-                       message.raw)
+            if not manner:
+                self._after_storing[session.number] = self._manner_at("stored")
+            self._note(message.time, answer, manner or self._after_storing[session.number],
+                       message.delivery, _account(message.recipient), message.raw)
         if manner == "stall":
             _stall()
             manner = "hang up"
@@ -145,7 +167,7 @@ class Gateway(Receiver):
     MISFIT_REPLIES: dict[str, web.Reply | web.Raw] = {
         "dead": web.Reply(403, "not for you"), "full": web.Reply(500, "no room"),
         "slow": web.HANG_UP}
-    MISCHIEFS = [("connect", "refuse"), ("read", "hang up"), ("read", "stall"),
+    MISCHIEFS = [("connect", "refuse"), ("read", "hang up"), ("read", "stall"), LOSE,
                  *(("take", manner) for manner in ("stall", *REPLIES)),
                  *(("answer", manner) for manner in ("stall", "hang up", "break off"))]
     server: web.WebServer
@@ -160,6 +182,8 @@ class Gateway(Receiver):
 
     def _will_read(self) -> bool:
         manner = self._manner_at("read")
+        if manner:
+            self._cut(time.time(), 1)
         if manner == "stall":
             _stall()
         return manner is None
@@ -172,9 +196,10 @@ class Gateway(Receiver):
                     _stall()
                 return self.MISFIT_REPLIES[kind]
         manner = self._manner_at("take")
-        self._note(request.time, Answer.POSTPONED if manner else Answer.ACCEPTED, fields["id"],
-                   int(fields["to"].removeprefix("+1555")), request.body)
+        answer = Answer.POSTPONED if manner else Answer.ACCEPTED
         manner = manner or self._manner_at("answer")
+        self._note(request.time, answer, manner, fields["id"],
+                   int(fields["to"].removeprefix("+1555")), request.body)
         if manner == "stall":
             _stall()
             manner = "hang up"

@@ -19,11 +19,14 @@ def _stamp(time: float) -> str:
 
 def _story(violation: Violation, outcome: Outcome) -> list[str]:
     history = outcome.history
-    ids = violation.deliveries or [id for id, entry in history.ledger.items()
-                                   if entry.account == violation.account][-4:]
+    ids = violation.deliveries or [
+        id for id, entry in history.ledger.items()
+        if entry.event == violation.event and violation.account in (None, entry.account)][-4:]
     told = [f"{_stamp(it.time)} {it}" for it in history.arrivals if it.delivery in ids]
     told += [line for line in outcome.log if any(id in line for id in ids)]
-    since = min(told, default="")
+    since, until = min(told, default=""), max(told, default="")
+    told += [f"{_stamp(it.began)} {it}" for it in history.restores + history.leaps + [*history.cuts]
+             if since <= _stamp(it.ended + 2) and _stamp(it.began - 2) <= until][:10]
     moves = [f"{_stamp(it.committed)} {it}" for it in history.moves
              if it.account == violation.account]
     before = sum(move < since for move in moves)
@@ -36,7 +39,8 @@ def report(outcome: Outcome, counts: dict[str, Count]) -> str:
     seen = Counter(arrival.receiver for arrival in outcome.history.arrivals)
     lines = [line for count in counts.values() for violation in count.violations[:STORIES]
              for line in _story(violation, outcome)]
-    lines += [f"faults: {outcome.faults.total():,}", *_table(outcome.faults),
+    lines += [f"faults: {outcome.faults.total():,} in {outcome.storm_seconds:.0f} s",
+              *_table(outcome.faults),
               f"deliveries: {len(outcome.delivered):,}", *_table(seen, "messages seen by ")]
     for name, count in counts.items():
         lines += [f"{name}: {len(count.violations):,}", *_table(count.chances, "chances: "),

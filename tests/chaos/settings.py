@@ -9,14 +9,21 @@ from harness import config
 from . import terms
 from .receivers import LOGIN
 
+# `plans` and `loaded` have one row each, so that a fault can lock or empty them.
+_USUAL_QUERY = "SELECT accounts.* FROM accounts, loaded"
 _QUERIES = {
     "often": "SELECT accounts.* FROM accounts, plans",
     "untidy": "SELECT id, name, email, phone, balance, own_threshold::numeric AS threshold"
-              " FROM accounts",
+              " FROM accounts, loaded",
+}
+_OWN_KEYS = {
+    "paced": {"warn_before": f"{terms.WARN_BEFORE}s"},
+    "reported": {f"escalate.{terms.REPORTED}": terms.ESCALATED},
 }
 # What the queries need beside the usual accounts.
 SCHEMA = """
 CREATE TABLE plans AS SELECT 'prepaid' AS plan;
+CREATE TABLE loaded AS SELECT true AS is_loaded;
 ALTER TABLE accounts ADD own_threshold text;
 CREATE INDEX ON accounts (name)
 """
@@ -29,8 +36,10 @@ def _channel(name: str, url: str, daemon: str, ca_file: Path) -> dict[str, objec
     [(user, password)] = LOGIN.items()
     by_type: dict[str, dict[str, object]] = {
         "smtp": {"from": "alerts@example.com", "ca_file": ca_file, "user": user,
-                 "password": password},
-        "http": {"body": '{"id": "{{delivery}}", "to": "{{to}}", "text": "{{text}}"}'},
+                 "password": password, "feedback_format": "postmark",
+                 "feedback_secret": terms.FEEDBACK_SECRET},
+        "http": {"body": '{"id": "{{delivery}}", "to": "{{to}}", "text": "{{text}}"}',
+                 "feedback_secret": terms.FEEDBACK_SECRET},
         "webhook": {"body": '{"id": "{{delivery}}", "to": "{{event.account}}", '
                             '"text": "event:{{event.id}} by:' + daemon + '"}', "rate": "1000/s"},
     }
@@ -40,13 +49,13 @@ def _channel(name: str, url: str, daemon: str, ca_file: Path) -> dict[str, objec
 
 
 def _rule(name: str) -> dict[str, object]:
-    return {"query": f"{_QUERIES.get(name, 'SELECT * FROM accounts')} WHERE name = '{name}'",
+    return {"query": f"{_QUERIES.get(name, _USUAL_QUERY)} WHERE name = '{name}'",
             "channels": ", ".join(terms.channels_of(name)), "template": "alert",
-            "interval": f"{terms.INTERVAL}s", "cooldown": f"{terms.COOLDOWNS[name]}s"}
+            "interval": f"{terms.INTERVAL}s", "cooldown": f"{terms.COOLDOWNS[name]}s",
+            **_OWN_KEYS.get(name, {})}
 
 
-def basic(daemon: str, urls: Mapping[str, str], ca_file: Path) -> config.Overrides:
-    """What 0.1.0 can read too."""
+def sections(daemon: str, urls: Mapping[str, str], ca_file: Path) -> config.Overrides:
     alert = "balance:{{balance}} by:" + daemon
     return {
         "rule low_balance": None,
@@ -57,17 +66,6 @@ def basic(daemon: str, urls: Mapping[str, str], ca_file: Path) -> config.Overrid
         "route watch": {"on": "charge", "recheck": "often"},
         "template alert": {"subject": "Low balance", "text": alert, "sms": alert},
         "template receipt": {"sms": "event:{{event.id}} by:" + daemon},
-    }
-
-
-def modern(address: str) -> config.Overrides:
-    """What only this release knows."""
-    return {
-        "http": {"public_listen": address},
-        "rule paced": {"warn_before": f"{terms.WARN_BEFORE}s"},
-        "rule reported": {f"escalate.{terms.REPORTED}": terms.ESCALATED},
-        **{f"channel {name}": {"feedback_secret": terms.FEEDBACK_SECRET}
-           for name in terms.CHANNELS if terms.served_by(name) == terms.REPORTED},
     }
 
 

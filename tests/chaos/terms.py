@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 DAEMONS = ("d1", "d2", "d3")
 MOST_WORKERS = 6
+MOST_IN_FLIGHT = MOST_WORKERS * len(DAEMONS)  # to one receiver
 INTERVAL = 1
-TIMEOUT = 1
+TIMEOUT = 2
 LEASE = TIMEOUT + 12
 RETRIES = 3
 FRESHNESS = 5
@@ -16,6 +17,9 @@ PROMPTNESS = INTERVAL + 5  # from a drop to the first attempt, while all is well
 # are: those of `untidy` among misfits, and those of `reported` with reports and escalation.
 COOLDOWNS = {"often": 4, **dict.fromkeys(("rarely", "paced", "untidy", "reported"), 48 * 3600)}
 STEADY_RULES = ("untidy", "reported")
+# After the storm the clock skips so far: past the pauses after so many misses in a row, and not
+# past a long cooldown.
+SKIPPED, MISSES_SKIPPED = 13 * 3600, 3
 WARN_BEFORE = 10  # of `paced`
 FIRST_SPENDER = 4_000_000
 FIRST_STEADY = 5_000_000  # account
@@ -49,6 +53,10 @@ def channels_of(rule: str) -> tuple[str, ...]:
     return (REPORTED,) if rule == "reported" else ALERT_CHANNELS
 
 
+def resends(channel: str) -> bool:
+    return CHANNELS[channel].on_unknown == "resend"
+
+
 def served_by(receiver: str) -> str:
     """The channel whose messages it gets, perhaps as the fallback."""
     return next((name for name, it in CHANNELS.items() if it.fallback == receiver), receiver)
@@ -57,3 +65,8 @@ def served_by(receiver: str) -> str:
 def steady_rule(account: int) -> str | None:
     """From FIRST_STEADY on, the accounts alternate between the steady rules."""
     return STEADY_RULES[account % len(STEADY_RULES)] if account >= FIRST_STEADY else None
+
+
+def is_dead(account: int, channel: str) -> bool:
+    """Every other phone of `reported` is: its provider accepts each message, and loses it."""
+    return channel == REPORTED and steady_rule(account) == "reported" and account // 2 % 2 == 1

@@ -23,17 +23,6 @@ SELECT id, rule, email, phone, -1, 0, own
 FROM unnest(%s, %s, %s, %s, %s) a(id, rule, email, phone, own)
 ON CONFLICT DO NOTHING
 """
-# The ledger keeps no time for one address of a list, whose delivery may go on for the others.
-ENDS = "CREATE TABLE recipient_end (delivery text, address text, at timestamptz)"
-_NOTE_ENDS = """
-CREATE OR REPLACE FUNCTION note_end() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-    INSERT INTO public.recipient_end VALUES (NEW.delivery, NEW.address, clock_timestamp());
-    RETURN NULL;
-END $$;
-DROP TRIGGER IF EXISTS note_end ON alertd.recipient;
-CREATE TRIGGER note_end AFTER INSERT OR UPDATE ON alertd.recipient FOR EACH ROW
-WHEN (NEW.is_final AND NEW.status = 'unknown') EXECUTE FUNCTION note_end()
-"""
 
 
 class Row(NamedTuple):
@@ -49,10 +38,8 @@ def _row(id: int, rule: str, kind: str = "user") -> Row:
 
 
 class Untidy:
-    def __init__(self, site: Site, history: History, seed: int, is_plain: bool) -> None:
-        """`is_plain` leaves out all but refused addresses, which are enough to delay 0.1.0."""
-        self._history, self._is_plain = history, is_plain
-        self._rules = ("untidy",) if is_plain else terms.STEADY_RULES
+    def __init__(self, site: Site, history: History, seed: int) -> None:
+        self._history = history
         self._application = site.use(closing(Application(site.database)))
         self._random = Random(f"{seed} untidy")
         self._healthy_ids = {
@@ -62,13 +49,11 @@ class Untidy:
 
     def run(self, calm: threading.Event) -> None:
         """The misfits come first, and by themselves, as after an import."""
-        if not self._is_plain:
-            self._application.run(_NOTE_ENDS, ())
         self._insert([self._misfit() for _ in range(CROWD)])
         calm.wait(terms.INTERVAL + 1)
         while not calm.wait(TICK):
             misfit = self._misfit()
-            healthy = [self._healthy(rule) for rule in self._rules]
+            healthy = [self._healthy(rule) for rule in terms.STEADY_RULES]
             self._insert([misfit, *healthy])
             self._history.moves += [Move(row.rule, row.id, -1, time.time()) for row in healthy]
             self._application.run("DELETE FROM accounts WHERE id = %s", [misfit.id - CROWD])
@@ -77,8 +62,7 @@ class Untidy:
         self._application.run(_INSERT, [list(column) for column in zip(*rows)])
 
     def _misfit(self) -> Row:
-        kinds = REFUSED if self._is_plain else tuple(_WEIGHTS)
-        [kind] = self._random.choices(kinds, [_WEIGHTS[kind] for kind in kinds])
+        [kind] = self._random.choices(list(_WEIGHTS), list(_WEIGHTS.values()))
         self._history.misfits[kind] += 1
         if kind == "broken":
             return _row(next(self._misfit_ids), "untidy", "dead")._replace(own_threshold="")
@@ -87,7 +71,7 @@ class Untidy:
     def _healthy(self, rule: str) -> Row:
         """Some have a second address, before or after their own, that is never reached."""
         row = _row(next(self._healthy_ids[rule]), rule)
-        if rule != "untidy" or self._is_plain or self._random.random() > 0.2:
+        if rule != "untidy" or self._random.random() > 0.2:
             return row
         self._history.misfits["in a healthy account's list"] += 1
         both = [row, _row(row.id, rule, self._random.choice(REFUSED))]

@@ -9,8 +9,8 @@ sys.path.append(str(Path(__file__).parents[1]))
 
 from chaos import terms  # noqa: E402
 from chaos.checker import check  # noqa: E402
-from chaos.history import Answer, Arrival, Denial, Entry, Freeze, History  # noqa: E402
-from chaos.history import Move, Report, Trouble  # noqa: E402
+from chaos.history import Answer, Arrival, Cut, Denial, Entry, History  # noqa: E402
+from chaos.history import Move, Report, Span, Trouble  # noqa: E402
 from chaos.report import report  # noqa: E402
 from chaos.sabotage import SABOTAGES  # noqa: E402
 from chaos.trial import Plan, run  # noqa: E402
@@ -19,9 +19,9 @@ from chaos.trial import Plan, run  # noqa: E402
 PROMPTNESS = 12
 
 
-def play(plan, postgres):
+def play(plan, postgres, promptness=PROMPTNESS):
     outcome = run(plan, postgres)
-    counts = check(outcome.history, PROMPTNESS)
+    counts = check(outcome.history, promptness)
     print(report(outcome, counts))
     return outcome, counts
 
@@ -30,15 +30,23 @@ def raised(counts):
     return {name for name, count in counts.items() if count.violations}
 
 
+@pytest.fixture
+def patient(monkeypatch):
+    """On a busy machine the receivers can time out, and the channel would really be down."""
+    monkeypatch.setattr(terms, "TIMEOUT", 4)
+
+
 @pytest.mark.storm
 @pytest.mark.own_postgres
 def test_no_promise_is_broken_in_a_storm(postgres):
-    outcome, counts = play(Plan(seed=1, faults=24, deliveries=1000, fleet="upgraded"), postgres)
+    outcome, counts = play(Plan(seed=1, faults=24, deliveries=1000), postgres)
 
     assert raised(counts) == set()
     assert {"daemon killed", "daemon frozen beyond its lease", "daemon reloaded", "Redis wiped",
-            "PostgreSQL crashed", "daemon upgraded", "daemon back on 0.1.0"} <= set(outcome.faults)
+            "PostgreSQL crashed"} <= set(outcome.faults)
+    assert {"mail report: lose", "HTTP report: lose"} & set(outcome.faults)
     assert all(count.chances.total() > 0 for count in counts.values())
+    assert counts["missed"].chances["alerts owed after a miss"] > 0
 
 
 @pytest.mark.threads
@@ -48,41 +56,45 @@ def test_no_promise_is_broken_by_failing_peers(postgres):
 
 
 @pytest.mark.storm
-@pytest.mark.parametrize("fleet, expected", [("new", set()), ("old", {"delayed"})])
-def test_misfits_and_locks_delay_no_healthy_alert_as_they_did(postgres, monkeypatch, fleet,
-                                                              expected):
-    # On a busy machine the receivers can miss 1 s, and the channel would then really be down.
-    monkeypatch.setattr(terms, "TIMEOUT", 4)
-    plan = Plan(seed=4, faults=0, deliveries=50, fleet=fleet, untidy=PROMPTNESS + 5,
-                targets=("configs", "table") if fleet == "new" else ())
+def test_misfits_and_locks_delay_no_healthy_alert(postgres, patient):
+    plan = Plan(seed=4, faults=0, deliveries=50, untidy=PROMPTNESS + 5,
+                targets=("configs", "table"))
     counts = play(plan, postgres)[1]
 
-    assert raised(counts) == expected
+    assert raised(counts) == set()
     assert counts["delayed"].chances["alerts owed while all was well"] > 0
-    assert (counts["stale"].chances["alerts by the time left"] > 0) == (fleet == "new")
+    assert counts["stale"].chances["alerts by the time left"] > 0
 
 
 @pytest.mark.parametrize("count", SABOTAGES)
-def test_a_daemon_that_is_broken_on_purpose_raises_its_count(postgres, count):
+def test_a_daemon_that_is_broken_on_purpose_raises_its_count(postgres, patient, count):
     targets = ("redis",) if count == "cooldowns" else ()
     plan = Plan(seed=3, faults=3 * len(targets), deliveries=100, targets=targets, sabotage=count,
-                untidy=0)
+                untidy=4 if count == "delayed" else 0)
 
-    counts = play(plan, postgres)[1]
+    counts = play(plan, postgres, terms.PROMPTNESS)[1]
 
     assert raised(counts) == {count}
     if count == "missed":
         assert {it.what.split()[0] for it in counts[count].violations} == {"due,", "event"}
 
 
-# The checker's tolerances, each from both sides. Account 1 has a cooldown of 4 s.
+# The checker's excuses, each from both sides. The rule `often` has a cooldown of 4 s.
 
-def alert(time, id="a", balance=-1, answer=Answer.ACCEPTED, channel="email", receiver=None):
-    return Arrival(time, answer, receiver or channel, channel, "d1", id, 1, balance)
+def alert(time, id="a", balance=-1, answer=Answer.ACCEPTED, channel="email", receiver=None, **how):
+    return Arrival(time, answer, receiver or channel, channel, "d1", id, 1, balance, **how)
 
 
-def entry(status="sent", done_at=10, channel="email", event=None, **doubts):
-    return Entry(1, channel, event, status, done_at, **doubts)
+def entry(status="sent", channel="email", event=None, **doubts):
+    return Entry(1, channel, event, status, **doubts)
+
+
+def kill(time, daemon="d1", sends=1):
+    return Cut(time, time, sends, daemon)
+
+
+def freeze(began, ended, daemon="d1"):
+    return Cut(began, ended, 1, daemon, is_freeze=True)
 
 
 def violations(count, arrivals, ledger, moves=((0, -1),), rule="often", **history):
@@ -90,74 +102,107 @@ def violations(count, arrivals, ledger, moves=((0, -1),), rule="often", **histor
     return len(check(History(moves, arrivals=arrivals, ledger=ledger, **history))[count].violations)
 
 
-@pytest.mark.parametrize("email, settled_at, expected", [
-    (entry(), 14, 2),  # owed, and sent by the ledger's word alone
-    (entry("unknown", unknowns=2), 14, 0),
-    (entry("unknown", unknowns=1), 14, 1),
-    (entry("cancelled"), 14, 1),
-    (entry("unknown", unknowns=2), 15.1, 2),
+@pytest.mark.parametrize("cuts, expected", [
+    ([], {"email": 100, "sms": 100}),
+    ([kill(1, sends=12)], {"email": 100, "sms": 88}),
+    ([kill(-5, sends=12)], {"email": 100, "sms": 100}),
 ])
-def test_an_unknown_stands_in_for_an_alert_only_when_final(email, settled_at, expected):
-    ledger = {"a": email, "b": entry("unknown", channel="sms", unknowns=1)}
-    assert violations("missed", [], ledger, settled_at=settled_at) == expected
+def test_the_ledgers_unknown_excuses_nothing(cuts, expected):
+    ledger = {f"{account} {channel}": Entry(account, channel, None, "unknown", unknowns=2)
+              for account in range(100) for channel in terms.ALERT_CHANNELS}
+    history = History([Move("rarely", account, -1) for account in range(100)], ledger=ledger,
+                      cuts=cuts, calm_at=10, settled_at=14)
+    channels = [it.what.split()[-1] for it in check(history)["missed"].violations]
+    assert {channel: channels.count(channel) for channel in channels} == expected
 
 
-@pytest.mark.parametrize("denied_at, accepted, expected", [
-    ([5, 6, 7, 10], [(8, 2)], 0),
-    ([6, 7, 10], [(8, 2)], 2),  # owed, and failed by the ledger's word alone
-    ([5, 6, 7, 11], [(6.5, 2)], 2),
-    ([5, 6, 7, 10], [(4, 2), (10.5, 2)], 2),  # one outage
-    ([5, 6, 7, 10], [(8, 1), (9, 2)], 2),  # the first three were another alert's
-    ([1, 2, 3, 5], [(4, 2), (8, 1)], 2),  # all four were
+UNANSWERED = {"answer": Answer.POSTPONED, "is_answered": False}
+
+
+@pytest.mark.parametrize("channel, how, status, then_at, expected", [
+    ("email", UNANSWERED, "unknown", None, 1),
+    ("email", UNANSWERED, "unknown", 15, 0),
+    ("email", {"answer": Answer.REFUSED}, "failed", None, 1),
+    ("email", {"answer": Answer.POSTPONED}, "retry", 13, 0),
+    ("email", {"answer": Answer.POSTPONED}, "retry", 15, 1),  # it had no pause to wait for
+    ("sms", UNANSWERED, "unknown", None, 0),
+    ("sms", UNANSWERED, "cancelled", None, 1),
+    ("sms", {"answer": Answer.POSTPONED}, "unknown", None, 1),
+    ("sms", {"is_lost": True}, "sent", None, 1),
+    ("sms", {"is_lost": True}, "sent", 15, 0),
 ])
-def test_only_two_outages_make_a_healthy_address_look_dead(denied_at, accepted, expected):
-    ledger = {"a": entry("failed"), "b": entry("unknown", channel="sms", unknowns=1)}
-    arrivals = [Arrival(time, Answer.ACCEPTED, "email", "email", "d1", f"at {time}", account, -1)
-                for time, account in accepted]
-    history = History([Move("often", 1, -1), Move("often", 2, -1), Move("often", 2, 1)],
-                      arrivals=arrivals, ledger=ledger, settled_at=14,
-                      denials=[Denial(time, "email", 1) for time in denied_at])
-    assert len(check(history)["missed"].violations) == expected
+def test_an_alert_that_missed_is_owed_after_its_pause(channel, how, status, then_at, expected):
+    [other] = set(terms.ALERT_CHANNELS) - {channel}
+    arrivals = [alert(1, channel=channel, **how), alert(1, "other", channel=other),
+                *[alert(then_at, "b", channel=channel)] * bool(then_at)]
+    reports = [Report("a", 1, "failed", 2, 3)] * ("is_lost" in how)
+    ledger = {"a": entry(status, channel, remote_state="failed" if reports else None)}
+    assert violations("missed", arrivals, ledger, rule="rarely", reports=reports, calm_at=10,
+                      settled_at=14) == expected
 
 
-@pytest.mark.parametrize("wiped, ledger, expected", [
-    (set(), {}, 2),
-    ({7}, {}, 0),
-    ({7}, {"a": entry("queued", None, "hook", event=7)}, 2),
+@pytest.mark.parametrize("denials, expected", [(0, 2), (4, 1), (6, 1), (7, 0)])
+def test_outages_that_refuse_an_address_excuse_only_a_fourth_miss(denials, expected):
+    assert violations("missed", [alert(1, "b", channel="sms")], {"a": entry("failed")},
+                      rule="rarely", settled_at=14,
+                      denials=[Denial(time, "email", 1) for time in range(denials)]) == expected
+
+
+@pytest.mark.parametrize("ledger, record, expected", [
+    ({}, {}, 2),
+    ({}, {"wiped_events": {7}}, 0),
+    ({"a": entry("queued", "hook", 7)}, {"wiped_events": {7}}, 2),
+    ({"a": entry("unknown", "hook", 7), "b": entry("unknown", "sms", 7)}, {}, 2),
+    ({"a": entry("unknown", "hook", 7), "b": entry("unknown", "sms", 7)}, {"cuts": [kill(11)]}, 1),
+    ({"a": entry("unknown", "hook", 7)}, {"cuts": [kill(11), kill(12)]}, 1),
+    ({}, {"restores": [Span(9, 11)]}, 0),
+    ({}, {"restores": [Span(5, 9)]}, 2),
 ])
-def test_an_event_may_be_lost_only_in_a_wipe_before_it_is_recorded(wiped, ledger, expected):
-    assert violations("missed", [], ledger, moves=(), events={7}, wiped_events=wiped) == expected
+def test_an_event_is_lost_only_to_a_fault(ledger, record, expected):
+    assert violations("missed", [], ledger, moves=(), events={7: 10}, **record) == expected
 
 
-@pytest.mark.parametrize("first, second_at, between, expected", [
-    (entry(), 14, -2, 0),
-    (entry(), 13.999, -2, 1),
-    (entry(done_at=5), 13.999, -2, 1),
-    (entry(), 13, 2, 1),
-    (entry("cancelled", lapses=1), 13, 2, 0),
-    (entry("cancelled", lapses=1), 13, -2, 1),
-    (entry("unknown", unknowns=2), 13, 2, 1),
+@pytest.mark.parametrize("how, first, second_at, record, expected", [
+    ({}, entry(), 14, {}, 0),
+    ({}, entry(), 13.999, {}, 1),
+    ({}, entry("unknown", unknowns=2), 13, {}, 1),
+    ({"is_answered": False}, entry("unknown", unknowns=2), 13, {}, 0),
+    ({"is_answered": False}, entry(), 13, {}, 1),
+    ({"is_answered": False, "channel": "sms"}, entry("unknown", "sms", unknowns=1), 13, {}, 1),
+    ({}, entry("cancelled", lapses=1), 13, {"cuts": [kill(10.1)]}, 0),
+    ({}, entry("cancelled", lapses=1), 13, {"cuts": [kill(10.1, "d2")]}, 1),
+    ({}, entry(), 13, {"reports": [Report("a", 1, "failed", 11, 12)]}, 0),
+    ({}, entry(), 13, {"reports": [Report("a", 1, "failed", 13.1, 14)]}, 1),
+    ({}, entry(), 13, {"restores": [Span(9, 11)]}, 0),
+    ({}, entry(), 13, {"restores": [Span(5, 9)]}, 1),
+    ({}, entry(), 13, {"leaps": [Span(11, 11)]}, 0),
+    ({}, entry(), 13, {"leaps": [Span(9, 9)]}, 1),
+    ({}, entry(), 13, {"leaps": [Span(11, 11)], "rule": "rarely"}, 1),
 ])
-def test_a_cooldown_has_no_slack(first, second_at, between, expected):
-    arrivals = [alert(10), alert(second_at, "b", -3)]
-    assert violations("cooldowns", arrivals, {"a": first, "b": entry()},
-                      moves=[(0, -1), (11, between), (12, -3)]) == expected
+def test_a_cooldown_has_no_slack(how, first, second_at, record, expected):
+    arrivals = [alert(10, **how), alert(second_at, "b", channel=first.channel)]
+    assert violations("cooldowns", arrivals, {"a": first}, **record) == expected
 
 
-@pytest.mark.parametrize("arrivals, freezes, expected", [
-    ([alert(16)], [], 0),
-    ([alert(16.001)], [], 1),
+def test_an_alert_in_doubt_does_not_hide_the_cooldown_before_it():
+    arrivals = [alert(10), alert(11, "b", is_answered=False), alert(12, "c")]
+    assert violations("cooldowns", arrivals, {"b": entry("unknown", unknowns=2)}) == 2
+
+
+@pytest.mark.parametrize("arrivals, cuts, expected", [
+    ([alert(17)], [], 0),
+    ([alert(17.001)], [], 1),
     ([alert(11, balance=2)], [], 1),
     ([alert(9, answer=Answer.POSTPONED), alert(11)], [], 0),
     ([alert(10.1, answer=Answer.POSTPONED), alert(11)], [], 1),
-    ([alert(30.5)], [Freeze("d1", 12, 30)], 0),
-    ([alert(30.5)], [Freeze("d2", 12, 30)], 1),
-    ([alert(31.5)], [Freeze("d1", 12, 30)], 1),
-    ([alert(30.5)] * 7, [Freeze("d1", 12, 30)], 1),
+    ([alert(30.5)], [freeze(12, 30)], 0),
+    ([alert(30.5)], [freeze(12, 30, "d2")], 1),
+    ([alert(32.5)], [freeze(12, 30)], 1),
+    ([alert(30.5)] * 7, [freeze(12, 30)], 1),
 ])
-def test_a_balance_is_stale_after_five_seconds_and_the_timeout(arrivals, freezes, expected):
+def test_a_balance_is_stale_after_five_seconds_and_the_timeout(arrivals, cuts, expected):
     assert violations("stale", arrivals, {"a": entry()}, moves=[(0, -1), (10, 2)],
-                      freezes=freezes) == expected
+                      cuts=cuts) == expected
 
 
 @pytest.mark.parametrize("is_short, expected", [(True, 0), (False, 1)])
@@ -167,19 +212,23 @@ def test_only_an_account_that_is_running_short_is_warned_above_its_threshold(is_
     assert len(check(history)["stale"].violations) == expected
 
 
-@pytest.mark.parametrize("receivers, owned, expected", [
-    (["email"] * 2, entry(), 1),
-    (["email"] * 2, entry(unknowns=1), 0),
-    (["email"] * 3, entry(unknowns=1), 1),
-    (["email"] * 3, entry(unknowns=1, lapses=1), 0),
-    (["email"] * 4, entry(lapses=9), 1),
-    (["email", "spare_email"], entry(unknowns=1), 1),
-    (["email"], entry("cancelled"), 1),
-    (["sms"] * 2, entry(channel="sms", lapses=1), 1),
+@pytest.mark.parametrize("receivers, unanswered, cuts, owned, expected", [
+    (["email"] * 2, 0, [], entry(unknowns=1), 1),
+    (["email"] * 2, 1, [], entry(), 1),
+    (["email"] * 2, 1, [], entry(unknowns=1), 0),
+    (["email"] * 2, 0, [kill(10.1)], entry(lapses=1), 0),
+    (["email"] * 2, 0, [kill(20)], entry(lapses=1), 1),
+    (["email"] * 3, 2, [], entry(unknowns=2), 1),
+    (["email"] * 3, 1, [kill(10.1)], entry(unknowns=1, lapses=1), 0),
+    (["email"] * 4, 0, [kill(10.1)], entry(lapses=9), 1),
+    (["email", "spare_email"], 1, [], entry(unknowns=1), 1),
+    (["sms"] * 2, 0, [kill(10.1)], entry(channel="sms", lapses=1), 1),
 ])
-def test_a_repeat_needs_a_doubt_in_the_ledger(receivers, owned, expected):
-    arrivals = [alert(10, channel=owned.channel, receiver=receiver) for receiver in receivers]
-    assert violations("repeats", arrivals, {"a": owned}) == expected
+def test_a_repeat_needs_a_fault_that_the_ledger_owns_up_to(receivers, unanswered, cuts, owned,
+                                                           expected):
+    arrivals = [alert(10, channel=owned.channel, receiver=name, is_answered=place >= unanswered)
+                for place, name in enumerate(receivers)]
+    assert violations("repeats", arrivals, {"a": owned}, cuts=cuts) == expected
 
 
 @pytest.mark.parametrize("arrived_at, troubles, expected", [
@@ -196,8 +245,8 @@ def test_a_repeat_needs_a_doubt_in_the_ledger(receivers, owned, expected):
 def test_an_alert_is_late_after_six_seconds_without_trouble(arrived_at, troubles, expected):
     arrivals = [alert(arrived_at, channel="sms")] if arrived_at else []
     troubles = [Trouble(began, ended, (channel,)) for began, ended, channel in troubles]
-    assert violations("delayed", arrivals, {"a": entry(channel="sms")}, rule="reported",
-                      troubles=troubles, ended_at=30) == expected
+    assert violations("delayed", arrivals, {"a": entry("unknown", "sms", unknowns=1)},
+                      rule="reported", troubles=troubles, ended_at=30) == expected
 
 
 @pytest.mark.parametrize("status, stored, mailed_at, expected", [
@@ -213,7 +262,7 @@ def test_an_alert_is_late_after_six_seconds_without_trouble(arrived_at, troubles
 def test_a_report_is_kept_and_a_failure_escalates_once(status, stored, mailed_at, expected):
     mails = [alert(time, f"mail {time}") for time in mailed_at]
     history = History(
-        [Move("reported", 1, -1)], arrivals=[alert(1, channel="sms"), *mails],
+        [Move("reported", 1, -1)], arrivals=[alert(1, channel="sms"), *mails], settled_at=20,
         reports=[Report("a", 1, status, posted=2, acknowledged=3)],
         ledger={"a": entry(channel="sms", remote_state=stored),
                 **{mail.delivery: entry() for mail in mails}})
