@@ -143,8 +143,8 @@ BEGIN
     END LOOP;
 END $$;
 
--- For deliveries that have just ended without reaching anybody. One that was refused, lost or left
--- unanswered is a miss; any other leaves the cooldown as it was before.
+-- For deliveries that have just ended without reaching anybody, and for review_list(). One that was
+-- refused, lost or left unanswered is a miss; any other leaves the cooldown as it was before.
 CREATE FUNCTION note_untold(ids text[]) RETURNS void LANGUAGE plpgsql :settings AS $$
 DECLARE
     d delivery;
@@ -152,7 +152,8 @@ DECLARE
 BEGIN
     FOR d IN
         SELECT * FROM (SELECT * FROM delivery WHERE id = ANY (ids) OFFSET 0) e
-        WHERE e.has_cooldown AND (e.status <> 'sent' OR e.remote_state = 'failed')
+        WHERE e.has_cooldown AND (e.status <> 'sent' OR e.remote_state = 'failed'
+                                  OR e.address LIKE '%,%' AND NOT has_reached(e.id, e.remote_states))
         ORDER BY e.origin, e.account, e.channel
     LOOP
         SELECT * INTO c FROM cooldown
@@ -163,7 +164,7 @@ BEGIN
             c.told := ARRAY(SELECT t FROM unnest(c.told) t WHERE t.delivery <> d.id);
             c.voided_at := now();
         END IF;
-        IF d.status IN ('sent', 'failed', 'unknown') AND d.id IN (c.pending, c.latest) THEN
+        IF d.status IN ('sent', 'failed', 'unknown', 'retry') AND d.id IN (c.pending, c.latest) THEN
             IF d.id = c.pending THEN
                 c.told := CASE WHEN d.overrides_level IS NOT NULL AND NOT c.rearmed THEN c.told END;
                 c.recovered := false;
@@ -175,7 +176,9 @@ BEGIN
             ELSIF c.missed IS DISTINCT FROM d.id THEN
                 c.misses := least(c.misses + 1, 1000);
             END IF;
-            c.miss := CASE WHEN d.status = 'unknown' THEN 'unanswered'
+            c.miss := CASE WHEN d.status = 'unknown' OR d.status = 'retry' AND EXISTS (
+                               SELECT FROM recipient WHERE delivery = d.id AND status = 'unknown')
+                           THEN 'unanswered'
                            WHEN d.is_dead THEN 'dead' ELSE 'refused' END;
             c.dead_misses := least(c.dead_misses + (c.miss = 'dead')::integer, c.misses);
             SELECT d.id, d.id, now(), d.level, d.address, false, c.version + 1

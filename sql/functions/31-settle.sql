@@ -47,6 +47,7 @@ BEGIN
         LIMIT 1;
         PERFORM end_addresses(s.id, 'cancelled') WHERE s.is_last;
         PERFORM pass_turn(s.id);
+        PERFORM review_list(s.id);
     END LOOP;
 
     PERFORM note_untold(ended);

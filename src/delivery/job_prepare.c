@@ -22,7 +22,7 @@ void job_screen(struct job *job)
         job_fail(job, OUTCOME_UNKNOWN, "the daemon that was sending it never said how it went");
     else if (claim->is_muted)
         job_cancel(job, verdict_reason(VERDICT_MUTED));
-    else if (claim->is_sent && claim->is_superseded)
+    else if (claim->is_superseded)
         job_cancel(job, "a later alert has taken its place");
     else if (job->origin.rule && !rule_channel_find(job->origin.rule, job->channel))
         job_cancel(job, "the rule no longer has this channel");
