@@ -82,8 +82,9 @@ class _Checker:
         self.losses = {report.delivery: report for report in reversed(history.reports)
                        if report.status == "failed"}
 
-        given_up = [entry for entry in history.ledger.values()
-                    if entry.status in ("unknown", "failed") or entry.remote_state == "failed"]
+        # A list may go on for its other address.
+        given_up = [it for it in history.ledger.values() if it.status in ("unknown", "failed")
+                    or it.remote_state == "failed" or it.status == "retry" and it.unknowns]
         self.owned_misses = {(it.account, it.channel) for it in given_up if it.event is None}
         self.doubted = {(it.account, it.channel) for it in history.ledger.values() if it.doubts}
         self.owned_events = {(it.event, it.channel) for it in given_up}

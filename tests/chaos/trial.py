@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Callable
 
+from harness import config
 from harness.certificates import Authority
 from harness.clock import Clock
 from harness.postgres import Postgres
@@ -16,7 +17,7 @@ from harness.redis import Redis
 from harness.site import Site
 from harness.waiting import PATIENCE, wait_until
 
-from . import faults, settings, terms
+from . import faults, settings, terms, upheavals
 from .carrier import Carrier
 from .customers import EVENT_LIST, Customers
 from .history import Answer, Entry, History, Span
@@ -26,7 +27,8 @@ from .sabotage import SABOTAGES
 from .spenders import Spenders
 from .untidy import Untidy
 
-TARGETS = ("daemons", "postgres", "redis", "receivers", "configs", "table")
+TARGETS = ("daemons", "postgres", "redis", "receivers", "configs", "table",
+           "staging", "restore", "clock", "load")
 SHORTEST_STORM = 12
 # About the share of deliveries that a storm leaves time for. It only sizes the load.
 YIELD = 0.55
@@ -42,8 +44,11 @@ SELECT count(*) FROM alertd.origin
 WHERE name = ANY (%(rules)s)
   AND (succeeded_at - (took_ms + 200) * interval '1 ms' > %(now)s) IS NOT TRUE"""
 _WAITING = f"""
-SELECT count(*) FROM alertd.history
-WHERE done_at IS NULL AND created_at < %(now)s AND account::integer < {terms.FIRST_MISFIT}"""
+SELECT count(*) FROM alertd.history h
+WHERE done_at IS NULL AND created_at < %(now)s AND account::integer < {terms.FIRST_MISFIT}
+  AND NOT EXISTS (SELECT FROM alertd.recipient
+                  WHERE delivery = h.id AND address ~ '^(user|.1555)'
+                    AND status IN ('failed', 'unknown'))"""
 
 
 @dataclass
@@ -101,15 +106,22 @@ class _Trial:
                         for name in terms.DAEMONS]
         self.carrier = Carrier(history, self.members, plan.seed)
         turn = threading.Lock()
-        lanes = {
-            "daemons": [faults.daemon_lane(member) for member in self.members],
-            "postgres": [faults.postgres_lane(postgres, history, turn)],
-            "redis": [faults.redis_lane(site.redis, history)],
-            "receivers": [faults.receiver_lane(receiver) for receiver in receivers.values()],
-            "configs": [faults.config_lane(member) for member in self.members],
-            "table": [faults.table_lane(site.database)],
+        sinks = {name: site.mail.url if channel.type == "smtp" else site.web.url
+                 for name, channel in terms.CHANNELS.items()}
+        staging = config.merge(site.config, settings.staging(sinks))
+        lanes: dict[str, Callable[[], list[faults.Lane]]] = {
+            "daemons": lambda: [faults.daemon_lane(member) for member in self.members],
+            "postgres": lambda: [faults.postgres_lane(postgres, history, turn)],
+            "redis": lambda: [faults.redis_lane(site.redis, history)],
+            "receivers": lambda: [faults.receiver_lane(it) for it in receivers.values()],
+            "configs": lambda: [faults.config_lane(member) for member in self.members],
+            "table": lambda: [faults.table_lane(site.database)],
+            "staging": lambda: [upheavals.staging_lane(site, postgres, staging, turn)],
+            "restore": lambda: [upheavals.restore_lane(site, history, self.members, turn)],
+            "clock": lambda: [upheavals.clock_lane(site, history)],
+            "load": lambda: [upheavals.load_lane(site)],
         }
-        self.lanes = [lane for target in plan.targets for lane in lanes[target]]
+        self.lanes = [lane for target in plan.targets for lane in lanes[target]()]
 
     def run(self) -> Outcome:
         for member in self.members:
