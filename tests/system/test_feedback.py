@@ -145,7 +145,9 @@ def test_a_list_has_failed_if_its_rest_is_refused_after_a_failure(site):
     site.add(phone="+15550000001, +15550000002")
     reporter = Reporter(site, "sms", retry_delay="1h", refused="$status == 404")
     site.web.script = lambda request: Reply(500 if request.json["to"].endswith("2") else 200)
-    [delivery] = sent_ids(site.start(), 1)
+    daemon = site.start()
+    [delivery] = sent_ids(daemon, 1)
+    daemon.wait_for("recipient", status="retry")
     reporter.push(report(delivery, "failed", address="+15550000001"))
     assert remote_states(site) == ["pending"]
     site.web.script = lambda request: Reply(404)
