@@ -109,6 +109,22 @@ def show_a_bounce(site: Site, daemon: Daemon, tour: Tour) -> None:
     show(site.run("history", 5).stdout)
 
 
+def show_other_kinds(site: Site, daemon: Daemon) -> None:
+    heading("A reload adds two rules: kind = quota and kind = expiry")
+    site.sql("""CREATE TABLE api_keys AS SELECT 101 AS id, 'Production key' AS account_label,
+        'Example Bakery' AS name, 'bakery@example.com' AS email, 8500 AS used, 10000 AS quota,
+        date_trunc('month', now()) + interval '1 month' AS resets_at,
+        date_trunc('hour', now()) + interval '5 days' AS expires_at""")
+    seen = len(site.mail.messages)
+    site.configure({f"rule {kind}": {"kind": kind, "query": "SELECT * FROM api_keys",
+                                     "channels": "email"} for kind in ("quota", "expiry")})
+    daemon.reload()
+    daemon.wait_for("send", account=101, status="sent", count=2)
+    for mail in site.mail.messages[seen:]:
+        heading(f"So {mail.recipient} reads: {mail.subject}")
+        show(mail.text or "")
+
+
 def serve_console(site: Site, daemon: Daemon) -> None:
     """Returns only by a signal's exception."""
     console = Endpoint(site)
@@ -159,6 +175,7 @@ def demonstrate(site: Site, stays: bool) -> None:
     tour.show_messages()
 
     show_a_bounce(site, daemon, tour)
+    show_other_kinds(site, daemon)
     if stays:
         serve_console(site, daemon)
 

@@ -6,6 +6,8 @@
 CREATE FUNCTION standings(of_origin text, of_channel text, accounts text[], addresses text[])
 RETURNS TABLE (place bigint, is_muted boolean, version integer, pending text, is_key_void boolean,
                is_rearmed boolean, last_told_at bigint, told_level text, told_at bigint,
+               told_balance text, told_threshold text, told_period bigint, rearmed_to text,
+               missed_balance text, missed_threshold text, missed_period bigint,
                miss text, misses smallint, dead_misses smallint, missed_level text,
                missed_at bigint, missed_address text, is_excused boolean)
 LANGUAGE plpgsql :settings AS $$
@@ -15,13 +17,18 @@ BEGIN
     RETURN QUERY
     SELECT a.place - 1, m.muted, c.version, c.pending, c.voided_at IS NOT NULL,
            c.rearmed, ms(c.told_at), (c.told[1]).level, ms((c.told[1]).at),
+           (c.told[1]).balance, (c.told[1]).threshold, ms((c.told[1]).period), c.rearmed_to,
+           d.balance, d.threshold, ms(d.period),
            c.miss, CASE WHEN c.missed = c.latest THEN c.misses END, c.dead_misses, c.missed_level,
            ms(c.missed_at), c.missed_address, c.is_excused
     FROM unnest(accounts, addresses) WITH ORDINALITY a(account, address, place)
     LEFT JOIN LATERAL (
         SELECT * FROM cooldown x
         WHERE x.origin = of_origin AND x.account = a.account AND x.channel = of_channel
-        OFFSET 0) c ON true,
+        OFFSET 0) c ON true
+    LEFT JOIN LATERAL (
+        SELECT * FROM delivery x WHERE c.miss = 'unanswered' AND x.id = c.missed
+        OFFSET 0) d ON true,
     LATERAL (
         SELECT has_mutes AND (
             SELECT bool_or(x.place = 1 AND k.key IS NOT NULL)
@@ -51,7 +58,8 @@ CREATE TYPE new_delivery AS (
     id text COLLATE "C", origin text COLLATE "C", channel text COLLATE "C",
     account text COLLATE "C", version integer, address text, level text, overrides_level text,
     escalated_from text, event text, weight integer,
-    imported_at bigint, is_rearmed boolean); -- see record_alerts()
+    imported_at bigint, is_rearmed boolean, -- with the rest, see record_alerts()
+    balance text, threshold text, period bigint);
 
 -- Queues each, unless another has become pending or has ended since it was judged. Returns the ids
 -- of those that it queued.
@@ -97,7 +105,8 @@ BEGIN
     PERFORM record_deliveries(ids);
     DELETE FROM queue WHERE delivery = ANY (ids);
     UPDATE delivery d
-    SET status = 'imported', done_at = moment(i.imported_at), recovered = i.is_rearmed IS TRUE
+    SET status = 'imported', done_at = moment(i.imported_at), recovered = i.is_rearmed IS TRUE,
+        balance = i.balance, threshold = i.threshold, period = moment(i.period)
     FROM unnest(imported) i WHERE d.id = ANY (ARRAY[i.id]);
     PERFORM note_told(ids);
     UPDATE cooldown c SET recovered = true, rearmed = true, voided_at = now()
@@ -116,16 +125,19 @@ BEGIN
     FOR late IN
         WITH noted AS (
             UPDATE cooldown c
-            SET (told, latest, recovered, rearmed, voided_at) = (
+            SET (told, latest, recovered, rearmed, rearmed_to, voided_at) = (
                     SELECT CASE WHEN is_newest
                                 THEN alert || CASE WHEN d.overrides_level IS NOT NULL
-                                                    AND NOT c.rearmed THEN c.told END
+                                                    AND NOT c.rearmed AND c.rearmed_to IS NULL
+                                                   THEN c.told END
                                 ELSE ARRAY(SELECT t FROM unnest(alert || c.told) t
                                            ORDER BY t.delivery DESC) END,
                            CASE WHEN is_newest THEN d.id ELSE c.latest END,
                            c.recovered AND NOT is_newest, c.rearmed AND NOT is_newest,
+                           CASE WHEN NOT is_newest THEN c.rearmed_to END,
                            CASE WHEN NOT is_newest THEN c.voided_at END
-                    FROM (SELECT (d.id, d.done_at, d.level, d.balance)::told_alert,
+                    FROM (SELECT (d.id, d.done_at, d.level, d.balance, d.threshold,
+                                  d.period)::told_alert,
                                  d.id IN (c.pending, greatest(c.latest, d.id)) IS TRUE)
                          n(alert, is_newest)),
                 told_at = greatest(c.told_at, d.done_at), version = c.version + 1,
@@ -194,6 +206,16 @@ BEGIN
             dead_misses = c.dead_misses, is_excused = c.is_excused
         WHERE origin = d.origin AND account = d.account AND channel = d.channel;
     END LOOP;
+END $$;
+
+-- Accounts that are back past some of the levels that they were told, by that `version` of each.
+CREATE FUNCTION rearm_levels(of_origin text, of_channel text, accounts text[], versions integer[],
+                             levels text[]) RETURNS void LANGUAGE plpgsql :settings AS $$
+BEGIN
+    UPDATE cooldown c SET rearmed_to = r.level, voided_at = now()
+    FROM unnest(accounts, versions, levels) r(account, version, level)
+    WHERE c.origin = of_origin AND c.account = ANY (ARRAY[r.account]) AND c.channel = of_channel
+      AND c.version = r.version;
 END $$;
 
 -- The channel is up again, so the misses since `outage_began` were probably its own.

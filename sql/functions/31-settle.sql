@@ -10,7 +10,7 @@ CREATE TYPE settlement AS (
     new_list text, -- for spread()
     -- The attempt, if one was made so many milliseconds ago.
     age_ms bigint, is_in_doubt boolean, is_dead boolean, reply bytea, reference bytea,
-    level text, balance text, threshold text, segments smallint,
+    level text, balance text, threshold text, period bigint, segments smallint,
     subject bytea, text bytea, html bytea,
     refund_day integer, -- gives back a permit of that day
     -- The delivery as a whole. Its status is NULL once it has been sent.
@@ -102,12 +102,13 @@ BEGIN
         INSERT INTO delivery (id, origin, channel, account, event, overrides_level, escalated_from,
                               has_cooldown, created_at, lapses, address, level, status, attempts,
                               unknowns, is_dead, reply, reference, balance, threshold, segments,
-                              carrier, attempted_at, done_at, cost, confirm_at)
+                              period, carrier, attempted_at, done_at, cost, confirm_at)
         SELECT (q).delivery, (q).origin, (q).channel, (q).account, (q).event, (q).overrides_level,
                (q).escalated_from, (q).has_cooldown, (q).created_at, (q).lapses,
                coalesce((s).address, (q).address), coalesce((s).level, (q).level),
                (s).delivery_status, (s).attempts, coalesce((s).unknowns, 0), (s).is_dead,
                (s).reply, (s).reference, (s).balance, (s).threshold, (s).segments,
+               moment((s).period),
                CASE WHEN attempted_at IS NOT NULL THEN by_carrier END, attempted_at,
                coalesce(attempted_at, now()), cost, confirm_at
         FROM taken WHERE NOT (q).is_recorded AND (s).is_final
@@ -128,10 +129,11 @@ BEGIN
             cost = coalesce(d.cost + t.cost, t.cost, d.cost),
             confirm_at = coalesce(t.confirm_at, d.confirm_at),
             -- A list keeps what was said to its first success.
-            (level, reply, reference, balance, threshold, segments) = (
+            (level, reply, reference, balance, threshold, segments, period) = (
                 SELECT coalesce(n.level, d.level), coalesce(n.reply, d.reply),
                        coalesce(n.reference, d.reference), coalesce(n.balance, d.balance),
-                       coalesce(n.threshold, d.threshold), coalesce(n.segments, d.segments)
+                       coalesce(n.threshold, d.threshold), coalesce(n.segments, d.segments),
+                       coalesce(moment(n.period), d.period)
                 FROM (SELECT (CASE WHEN (s).delivery_status IS NOT NULL THEN s END).*) n)
         FROM taken t
         WHERE (q).is_recorded AND (s).status IS NOT NULL AND d.id = ANY (ARRAY[(s).id])

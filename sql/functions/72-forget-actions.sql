@@ -71,7 +71,8 @@ BEGIN
 
     -- What is left keeps the account from hearing again what it may have been told.
     UPDATE cooldown c
-    SET told = ARRAY(SELECT jsonb_populate_record(t, '{"balance": null}') FROM unnest(c.told) t),
+    SET told = ARRAY(SELECT jsonb_populate_record(t, '{"balance": null, "threshold": null}')
+                     FROM unnest(c.told) t),
         missed_address = NULL, misses = least(misses, (miss = 'unanswered')::integer)
     WHERE origin = ANY (origins) AND account = of_account;
     DELETE FROM cooldown

@@ -37,9 +37,10 @@ static void add_delivery(struct table *table, const struct explanation *explanat
     g_autofree char *story = delivery_story(explanation->config, last);
     wall_time at = last->done_at ? last->done_at : MAX(last->attempted_at, last->created_at);
     g_autoptr(GString) evidence = g_string_new(NULL);
+    g_autofree char *figures = figures_phrase(
+        config_kind_in_ledger(explanation->config, last->origin), last->balance, last->threshold);
     if (last->balance)
-        g_string_append_printf(evidence, "; balance %s, threshold %s", last->balance,
-                               text_or(last->threshold, "NULL"));
+        g_string_append_printf(evidence, "; %s", figures);
     if (last->recovered_at)
         g_string_append_printf(evidence, "; seen healthy at %s",
                                local_time(last->recovered_at).text);
@@ -96,13 +97,16 @@ static void print_pace(const struct explanation *explanation, const struct rule_
 {
     struct outlook outlook = finding->account->outlook;
     struct time_text horizon = clock_format_length(finding->rule->warn_before);
+    const char *otherwise = finding->rule->policy.kind == RULE_QUOTA
+                                ? "the levels alone decide"
+                                : "the threshold alone decides";
     if (outlook.verdict == PACE_UNKNOWN)
-        say("  Its pace is not known yet, so the threshold alone decides.");
+        say("  Its pace is not known yet, so %s.", otherwise);
     else if (outlook.is_reset_first)
-        say("  At %s a day it lasts until its reset, so the threshold alone decides.",
-            text_or(finding->per_day, "0"));
+        say("  At %s a day it lasts until its reset, so %s.", text_or(finding->per_day, "0"),
+            otherwise);
     else if (outlook.time_left >= FOREVER)
-        say("  It spends nothing, so the threshold alone decides.");
+        say("  It spends nothing, so %s.", otherwise);
     else if (outlook.time_left == 0)
         say("  It spends %s a day, and has run out.", text_or(finding->per_day, "0"));
     else
@@ -110,6 +114,20 @@ static void print_pace(const struct explanation *explanation, const struct rule_
             text_or(finding->per_day, "0"), clock_format_length(outlook.time_left).text,
             local_time(explanation->now + outlook.time_left).text, horizon.text,
             outlook.verdict == PACE_SHORT && finding->account->is_due ? ", so it is due" : "");
+}
+
+static void print_state(const struct rule_finding *finding)
+{
+    const struct account *account = finding->account;
+    enum rule_kind kind = finding->rule->policy.kind;
+    g_autofree char *figures = figures_phrase(kind, finding->balance, finding->threshold);
+    g_autofree char *period = account->period
+                                  ? g_strdup_printf(", %s %s", names_of_kind(kind)->period,
+                                                    local_time(account->period).text)
+                                  : NULL;
+    say_heading("%s: %s%s: %s%s%s", finding->rule->name, figures, text_or(period, ""),
+                text_or(account_flaw(account), account->is_due ? "due" : "not due"),
+                *finding->level ? ", at the level " : "", finding->level);
 }
 
 static void print_rule(const struct explanation *explanation, const struct rule_finding *finding)
@@ -121,10 +139,7 @@ static void print_rule(const struct explanation *explanation, const struct rule_
     else if (!account)
         say_heading("%s: its query omits this account", name);
     else
-        say_heading("%s: balance %s, threshold %s: %s%s%s", name, text_or(finding->balance, "NULL"),
-                    text_or(finding->threshold, "NULL"),
-                    text_or(account_flaw(account), account->is_due ? "due" : "not due"),
-                    *finding->level ? ", at the level " : "", finding->level);
+        print_state(finding);
     if (account && finding->rule->warn_before)
         print_pace(explanation, finding);
     print_channels(explanation, finding);
@@ -177,8 +192,10 @@ static void print_skips(const struct explanation *explanation, const struct epis
         table_cell(table, "%s", names_show_origin(explanation->config, skip->origin));
         table_cell(table, "%s", names_show_channel(explanation->config, skip->channel));
         table_cell(table, "%s", skip->verdict);
-        table_cell(table, "%s; balance %s, threshold %s; %s%s", text_or(skip->reason, "skipped"),
-                   text_or(skip->balance, "NULL"), text_or(skip->threshold, "NULL"),
+        g_autofree char *figures =
+            figures_phrase(config_kind_in_ledger(explanation->config, skip->origin), skip->balance,
+                           skip->threshold);
+        table_cell(table, "%s; %s; %s%s", text_or(skip->reason, "skipped"), figures,
                    skip->until ? "until " : "still so",
                    skip->until ? local_time(skip->until).text : "");
         table_end_row(table);

@@ -121,3 +121,12 @@ const struct channel *config_channel_in_ledger(const struct config *config, cons
             return &config->channels[i];
     return NULL;
 }
+
+enum rule_kind config_kind_in_ledger(const struct config *config, const char *origin)
+{
+    const struct rule *rule = config_rule_in_ledger(config, origin);
+    for (size_t i = 0; !rule && i < config->route_count; i++)
+        if (g_strcmp0(config->routes[i].ledger_name, origin) == 0)
+            rule = config->routes[i].accounts;
+    return rule ? rule->policy.kind : RULE_BALANCE;
+}

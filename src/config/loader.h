@@ -93,6 +93,11 @@ void wordings_check_use(struct loader *loader);
  * unrefs the array. */
 GPtrArray *channels_listed(const struct setting *list, const char *template);
 
+/* rule_kinds.c */
+
+/* Completes the rule's policy by its kind, and refuses the keys of other kinds. */
+void rule_apply_kind(const struct section *section, struct rule *rule);
+
 /* feedback.c */
 
 void feedback_check(const struct section *section);

@@ -6,19 +6,6 @@ static bool is_of(const struct setting *setting, const char *family)
     return setting->is_good && g_str_equal(setting->key->name, family);
 }
 
-static void collect_levels(const struct section *section, struct policy *policy)
-{
-    struct level *levels = ARENA_NEW(section->loader->arena, struct level, section->settings->len);
-    for (unsigned i = 0; i < section->settings->len; i++) {
-        const struct setting *setting = section->settings->pdata[i];
-        if (is_of(setting, "level.*"))
-            levels[policy->level_count++] = (struct level){
-                arena_keep(section->loader->arena, g_ascii_strdown(setting->member, -1)),
-                setting->as.measure};
-    }
-    policy->levels = levels;
-}
-
 /* The rule's `escalate.CHANNEL` for `channel`, or NULL. */
 static const struct setting *escalation_of(const struct section *section,
                                            const struct channel *channel)
@@ -89,10 +76,7 @@ static void load_rule(struct section *section, struct rule *rule)
     const struct setting *history = setting_find(section, "history");
     if (history)
         rule->history_place = history->place;
-    if (rule->warn_before && rule->policy.when == WHEN_ABOVE)
-        refuse(setting_find(section, "warn_before"),
-               "is for balances that run down to zero; remove it, or when = above");
-    collect_levels(section, &rule->policy);
+    rule_apply_kind(section, rule);
     g_autoptr(GHashTable) by_channel = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     collect_channels(section, rule, by_channel);
     apply_to_channels(section, by_channel);

@@ -85,7 +85,7 @@ static bool is_template_name(const char *name)
         return false;
     g_autofree char *unbranded = g_strndup(name, strcspn(name, "@"));
     g_auto(GStrv) parts = g_strsplit(unbranded, ".", 2);
-    return is_name(parts[0]) && (!parts[1] || is_name(parts[1]));
+    return is_name(parts[0]) && (!parts[1] || text_is_word(parts[1], "_-.", CONFIG_NAME_MAX));
 }
 
 static bool read_names(struct loader *loader, char *rest, struct section *section)

@@ -161,9 +161,19 @@ static void check_level(const struct section *section)
     struct loader *loader = section->loader;
     const struct wording *wording = section->target;
     g_auto(GStrv) parts = g_strsplit(wording->name, ".", 2);
+    const struct section *named = section_find(loader, KIND_RULE, parts[0]);
+    const struct rule *rule = named ? named->target : NULL;
+    if (rule && rule->policy.kind != RULE_BALANCE) {
+        /* It has none if its `levels` cannot be read, which has been said. */
+        if (rule->policy.level_count > 0 && !policy_find_level(&rule->policy, parts[1]))
+            problem(loader->problems, section->line,
+                    "[template %s] is for a level that does not exist; name one of the levels of "
+                    "[rule %s], such as %s",
+                    section->name, parts[0], rule->policy.levels[0].name);
+        return;
+    }
     g_autofree char *key = g_strconcat("level.", parts[1], NULL);
-    const struct section *rule = section_find(loader, KIND_RULE, parts[0]);
-    if (!rule || !setting_find(rule, key))
+    if (!named || !setting_find(named, key))
         problem(loader->problems, section->line,
                 "[template %s] is for a level that does not exist; it needs %s in [rule %s]",
                 section->name, key, parts[0]);

@@ -1,5 +1,8 @@
 #include "alertd/core/account.h"
 
+#include "alertd/core/amount.h"
+
+#include <inttypes.h>
 #include <stdalign.h>
 #include <string.h>
 
@@ -70,6 +73,16 @@ struct account *account_append_broken(GByteArray *block, struct columns *columns
     return finish_block(block, start);
 }
 
+void account_set_period(struct account *account, wall_time period, wall_time now)
+{
+    /* Rounded up, so that it is 0 only once the time has come. */
+    millis left = period - now;
+    account->period = period;
+    g_snprintf(account->seconds_left, sizeof account->seconds_left, "%" PRId64,
+               left / SECOND + (left % SECOND > 0));
+    account->is_due = account->is_due && account_figures(account).threshold;
+}
+
 void accounts_in_block(const GByteArray *block, GPtrArray *accounts)
 {
     g_ptr_array_set_size(accounts, 0);
@@ -117,12 +130,29 @@ const char *account_id(const struct account *account)
     return id ? id : "";
 }
 
+static struct figures figures_of_expiry(const struct account *account)
+{
+    const struct columns *columns = account->columns;
+    if (!account->period)
+        return (struct figures){.balance = account->flaw == FLAW_BREAKS_QUERY ? NULL : "Infinity",
+                                .threshold = columns->notice};
+    /* What expired long ago is not due, but it is not healthy either. */
+    bool is_stale = g_ascii_strtoll(account->seconds_left, NULL, 10) < -EXPIRY_GRACE / SECOND;
+    return (struct figures){account->seconds_left, is_stale ? NULL : columns->notice,
+                            account->period};
+}
+
 struct figures account_figures(const struct account *account)
 {
-    return (struct figures){
-        .balance = account_value(account, account->columns->balance),
-        .threshold = account_value(account, account->columns->threshold),
-    };
+    const struct columns *columns = account->columns;
+    if (columns->kind == RULE_EXPIRY)
+        return figures_of_expiry(account);
+    struct figures figures = {account_value(account, columns->balance),
+                              account_value(account, columns->threshold), account->period};
+    if (columns->kind == RULE_QUOTA && amount_is_valid(figures.threshold) &&
+        amount_compare(figures.threshold, "0") <= 0)
+        figures.threshold = NULL;
+    return figures;
 }
 
 bool account_is_healthy(const struct account *account)

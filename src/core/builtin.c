@@ -1,6 +1,7 @@
 #include "alertd/core/builtin.h"
 
 #include "alertd/core/amount.h"
+#include "alertd/core/kind.h"
 #include "alertd/core/locale.h"
 #include "alertd/core/money.h"
 #include "alertd/core/phrases.h"
@@ -351,10 +352,10 @@ static void show_figures(struct notice *notice, struct style style)
     case NEWS_QUOTA_SPENT: {
         g_autofree char *used = show_amount(facts->balance, facts->currency, style);
         g_autofree char *quota = show_amount(facts->threshold, facts->currency, style);
+        g_autofree char *percent = quota_percent(facts->balance, facts->threshold);
         notice->figure = g_strjoin(" / ", used, quota, NULL);
-        notice->gist = amount_is_valid(facts->percent)
-                           ? fit(icu_format_number(style.locale, "percent", facts->percent), style)
-                           : g_strdup(notice->figure);
+        notice->gist = percent ? fit(icu_format_number(style.locale, "percent", percent), style)
+                               : g_strdup(notice->figure);
         notice->resets_at = show_time(facts, style);
         break;
     }

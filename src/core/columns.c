@@ -26,6 +26,7 @@ void columns_free(struct columns *columns)
         return;
     for (int i = 0; i < columns->count; i++)
         g_free(columns->at[i].name);
+    g_free(columns->notice);
     g_free(columns->zone);
     g_free(columns);
 }

@@ -12,6 +12,7 @@
 #define CODE_LENGTH 3
 #define MAX_ZONE_NAME 64
 #define MAX_DATE 128
+#define MOST_KEPT 256
 
 struct locale_id {
     char text[ULOC_FULLNAME_CAPACITY];
@@ -80,12 +81,44 @@ static char *to_utf8(const UChar *text, int32_t length, UErrorCode status)
     return U_SUCCESS(status) && length > 0 ? g_utf16_to_utf8(text, length, NULL, NULL, NULL) : NULL;
 }
 
+/* Opening a number's formatter costs far more than using it, and threads may share one. So the
+ * first few hundred are kept until exit. */
+static struct {
+    pthread_mutex_t lock;
+    GHashTable *by_key;
+} kept = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void *find_kept(const char *key)
+{
+    pthread_mutex_lock(&kept.lock);
+    void *formatter = kept.by_key ? g_hash_table_lookup(kept.by_key, key) : NULL;
+    pthread_mutex_unlock(&kept.lock);
+    return formatter;
+}
+
+/* False if the formatter stays the caller's to close. */
+static bool keep(const char *key, void *formatter)
+{
+    pthread_mutex_lock(&kept.lock);
+    if (!kept.by_key)
+        kept.by_key = g_hash_table_new(g_str_hash, g_str_equal);
+    bool has_room =
+        g_hash_table_size(kept.by_key) < MOST_KEPT && !g_hash_table_contains(kept.by_key, key);
+    if (has_room)
+        g_hash_table_insert(kept.by_key, g_strdup(key), formatter);
+    pthread_mutex_unlock(&kept.lock);
+    return has_room;
+}
+
 char *icu_format_number(const char *locale, const char *skeleton, const char *number)
 {
     UErrorCode status = U_ZERO_ERROR;
-    g_autofree UChar *wide = to_utf16(skeleton);
-    UNumberFormatter *formatter =
-        unumf_openForSkeletonAndLocale(wide, -1, id_of(locale).text, &status);
+    g_autofree char *key = g_strconcat(skeleton, "|", locale, NULL);
+    UNumberFormatter *formatter = find_kept(key), *own = NULL;
+    if (!formatter) {
+        g_autofree UChar *wide = to_utf16(skeleton);
+        formatter = own = unumf_openForSkeletonAndLocale(wide, -1, id_of(locale).text, &status);
+    }
     UFormattedNumber *result = unumf_openResult(&status);
     unumf_formatDecimal(formatter, number, -1, result, &status);
     int32_t length = 0;
@@ -93,7 +126,8 @@ char *icu_format_number(const char *locale, const char *skeleton, const char *nu
         ufmtval_getString(unumf_resultAsValue(result, &status), &length, &status);
     char *text = to_utf8(written, length, status);
     unumf_closeResult(result);
-    unumf_close(formatter);
+    if (own && !(text && keep(key, own)))
+        unumf_close(own);
     return text;
 }
 

@@ -3,6 +3,7 @@
 #include "alertd/core/amount.h"
 
 #include <glib.h>
+#include <inttypes.h>
 #include <string.h>
 
 /* 1 for Infinity, -1 for -Infinity, and else 0. */
@@ -67,33 +68,143 @@ const char *policy_level(const struct policy *policy, struct figures figures)
     return level ? level->name : "";
 }
 
+const struct level *policy_find_level(const struct policy *policy, const char *name)
+{
+    for (size_t i = 0; i < policy->level_count; i++)
+        if (g_ascii_strcasecmp(policy->levels[i].name, name) == 0)
+            return &policy->levels[i];
+    return NULL;
+}
+
 bool policy_is_deeper(const struct policy *policy, struct figures figures, const char *earlier)
 {
     const struct level *reached = deepest_reached(policy, figures);
     if (!reached || !*earlier)
         return reached != NULL;
-    for (size_t i = 0; i < policy->level_count; i++)
-        if (g_ascii_strcasecmp(policy->levels[i].name, earlier) == 0)
-            return lies_deeper(policy, reached, &policy->levels[i], figures.threshold);
-    return false;
+    const struct level *other = policy_find_level(policy, earlier);
+    return other && lies_deeper(policy, reached, other, figures.threshold);
+}
+
+bool policy_has_run_out(const struct policy *policy, struct figures figures)
+{
+    if (policy->kind == RULE_QUOTA)
+        return figures_are_numbers(figures) && compare(figures.balance, figures.threshold) >= 0;
+    figures.threshold = "0";
+    return policy->when == WHEN_BELOW && figures_are_numbers(figures) &&
+           compare(figures.balance, "0") <= 0;
+}
+
+/* Whether the balance is back past `mark` by the `rearm` margin. The threshold is finite. */
+static bool is_back_past(const struct policy *policy, struct figures figures, struct measure mark)
+{
+    const char *size = figures.threshold + (*figures.threshold == '-');
+    g_autofree char *margin = measure_of(policy->rearm, size);
+    g_autofree char *at = measure_of(mark, figures.threshold);
+    g_autofree char *safe =
+        policy->when == WHEN_BELOW ? amount_add(at, margin) : amount_subtract(at, margin);
+    return compare_depth(policy, figures.balance, safe) <= 0 && compare(figures.balance, at) != 0;
+}
+
+/* Where an account begins to be due. */
+static struct measure first_mark(const struct policy *policy)
+{
+    return policy->kind == RULE_BALANCE ? (struct measure){"100", true} : policy->levels[0].at;
 }
 
 bool policy_rearms(const struct policy *policy, struct figures figures)
 {
-    if (!policy->rearm.amount)
-        return false;
-    if (infinity_of(figures.threshold))
-        return true;
-    const char *size = figures.threshold + (*figures.threshold == '-');
-    g_autofree char *margin = measure_of(policy->rearm, size);
-    g_autofree char *mark = policy->when == WHEN_BELOW ? amount_add(figures.threshold, margin)
-                                                       : amount_subtract(figures.threshold, margin);
-    return compare_depth(policy, figures.balance, mark) <= 0;
+    return policy->rearm.amount &&
+           (infinity_of(figures.threshold) || is_back_past(policy, figures, first_mark(policy)));
+}
+
+/* Of `name` and the milder levels, the deepest that the balance is not back past. */
+static const char *level_left(const struct policy *policy, const char *name, struct figures figures)
+{
+    const struct level *told = policy_find_level(policy, name), *left = NULL;
+    if (!told || !policy->rearm.amount || !figures_are_numbers(figures) ||
+        infinity_of(figures.threshold) || !is_back_past(policy, figures, told->at))
+        return name;
+    for (size_t i = 0; i < policy->level_count; i++) {
+        const struct level *level = &policy->levels[i];
+        if (!is_back_past(policy, figures, level->at) &&
+            (!left || lies_deeper(policy, level, left, figures.threshold)))
+            left = level;
+    }
+    return left ? left->name : "";
+}
+
+/* The alert's level under today's `levels`, whose names change with their values. */
+static const char *level_told(const struct policy *policy, struct past_alert alert)
+{
+    bool is_gone =
+        policy->kind != RULE_BALANCE && *alert.level && !policy_find_level(policy, alert.level);
+    if (!is_gone)
+        return alert.level;
+    return figures_are_numbers(alert.figures) ? policy_level(policy, alert.figures) : "";
+}
+
+/* The deepest of the alert's levels that has not been re-armed. */
+static const char *level_standing(const struct policy *policy, struct past_alert alert,
+                                  struct figures figures)
+{
+    const char *level = level_told(policy, alert);
+    if (alert.rearmed_to && policy->rearm.amount) {
+        const struct level *told = policy_find_level(policy, level);
+        const struct level *left = policy_find_level(policy, alert.rearmed_to);
+        if (told && (!left || lies_deeper(policy, told, left, figures.threshold)))
+            level = left ? left->name : "";
+    }
+    /* No scan need see the moment at which a quota is raised. */
+    struct figures under_new_quota = {.balance = alert.figures.balance,
+                                      .threshold = figures.threshold};
+    return policy->kind == RULE_QUOTA ? level_left(policy, level, under_new_quota) : level;
+}
+
+const char *policy_rearms_to(const struct policy *policy, struct past_alert alert,
+                             struct figures figures)
+{
+    if (!alert.level || !figures_are_numbers(figures))
+        return NULL;
+    /* What a raised quota re-arms is recorded too, as the quota may be lowered again. */
+    alert.level = level_told(policy, alert);
+    alert.figures.balance = NULL;
+    const char *standing = level_standing(policy, alert, figures);
+    const char *left = level_left(policy, standing, figures);
+    return strcmp(left, standing) == 0 ? NULL : left;
+}
+
+/* Whether the quota has been reset since the alert, or the expiry renewed. */
+static bool is_new_period(const struct policy *policy, wall_time told, wall_time period,
+                          wall_time now)
+{
+    if (policy->kind != RULE_EXPIRY)
+        return policy->kind == RULE_QUOTA && told && told <= now && period > told;
+    millis shortest = 0;
+    for (size_t i = policy->level_count; shortest == 0 && i-- > 0;)
+        shortest = g_ascii_strtoll(policy->levels[i].at.amount, NULL, 10) * SECOND;
+    return period - told > shortest;
+}
+
+struct stamp policy_stamp(const struct policy *policy, const char *level, struct figures figures)
+{
+    struct stamp stamp;
+    if (policy->kind == RULE_BALANCE)
+        g_strlcpy(stamp.text, level, sizeof stamp.text);
+    else
+        g_snprintf(stamp.text, sizeof stamp.text, "%s/%" PRId64 "/%x", level, figures.period,
+                   g_str_hash(figures.threshold ? figures.threshold : ""));
+    return stamp;
+}
+
+bool policy_stamp_holds(const struct policy *policy, const char *stamp, struct figures figures)
+{
+    if (policy->kind == RULE_BALANCE && !policy->rearm.amount)
+        return !policy_is_deeper(policy, figures, stamp);
+    return strcmp(stamp, policy_stamp(policy, policy_level(policy, figures), figures).text) == 0;
 }
 
 wall_time policy_cooldown_end(const struct policy *policy, struct past_alert alert)
 {
-
     if (alert.is_rearmed && policy->rearm.amount)
         return alert.since + MIN(policy->cooldown, policy->rearm_after);
     return alert.since + policy->cooldown;
@@ -107,22 +218,31 @@ struct bar {
     bool is_firm;    /* not even then */
 };
 
-static struct bar bar_of(const struct policy *policy, struct past_alert alert, enum verdict verdict)
+static struct bar bar_of(const struct policy *policy, struct past_alert alert, enum verdict verdict,
+                         struct figures figures, wall_time now)
 {
-    return (struct bar){verdict, alert.level,
-                        .until = alert.level ? policy_cooldown_end(policy, alert) : 0};
+    if (!alert.level || is_new_period(policy, alert.figures.period, figures.period, now))
+        return (struct bar){0};
+    struct bar bar = {verdict, level_standing(policy, alert, figures),
+                      .until = policy_cooldown_end(policy, alert)};
+    /* A level that is re-armed waits for rearm_after, as the whole alert would. */
+    wall_time rearmed_at = MIN(bar.until, alert.since + policy->rearm_after);
+    if (now < rearmed_at && policy_is_deeper(policy, figures, bar.level))
+        return (struct bar){verdict, level_told(policy, alert), .until = rearmed_at};
+    return bar;
 }
 
 static struct bar bar_of_miss(const struct policy *policy, const struct candidate *candidate,
-                              const struct standing *standing)
+                              const struct standing *standing, wall_time now)
 {
     struct miss miss = standing->miss;
     if (miss.count == 0)
         return (struct bar){0};
-    struct past_alert alert = {miss.level, miss.at, standing->told.is_rearmed};
+    struct past_alert alert = {miss.level, miss.at, standing->told.is_rearmed,
+                               .figures = standing->missed_figures};
     enum verdict verdict = miss.kind == MISS_UNANSWERED ? VERDICT_UNANSWERED : VERDICT_REFUSED;
     if (miss.kind == MISS_UNANSWERED && candidate->is_at_most_once)
-        return bar_of(policy, alert, verdict);
+        return bar_of(policy, alert, verdict, candidate->figures, now);
     /* A miss speaks only of the address that was tried. */
     if (g_strcmp0(miss.address, candidate->address) != 0)
         return (struct bar){0};
@@ -132,18 +252,29 @@ static struct bar bar_of_miss(const struct policy *policy, const struct candidat
     return (struct bar){verdict, miss.level, miss.at + pause, !pause_gives_way(miss)};
 }
 
-/* What was sent by other means counts as the alert for a balance that just meets the threshold. */
+/* The earliest that an alert about this period can have been sent. */
+static wall_time period_start(const struct policy *policy, struct figures figures, wall_time now)
+{
+    if (policy->kind == RULE_EXPIRY)
+        return figures.period - g_ascii_strtoll(figures.threshold, NULL, 10) * SECOND - DAY;
+    /* No row says when its quota was last reset. */
+    return policy->kind == RULE_QUOTA && figures.period ? now - 2 * DAY : 0;
+}
+
+/* What was sent by other means counts as the alert for an account that has just become due. */
 static struct past_alert alert_elsewhere(const struct policy *policy,
                                          const struct candidate *candidate,
-                                         const struct standing *standing)
+                                         const struct standing *standing, wall_time now)
 {
-    if (candidate->last_alerted_at <= standing->last_told_at)
+    struct figures figures = candidate->figures;
+    if (candidate->last_alerted_at <=
+        MAX(standing->last_told_at, period_start(policy, figures, now)))
         return (struct past_alert){0};
-    const char *threshold = candidate->figures.threshold;
-    return (struct past_alert){
-        .level = policy_level(policy, (struct figures){threshold, threshold}),
-        .since = candidate->last_alerted_at,
-    };
+    g_autofree char *mark = measure_of(first_mark(policy), figures.threshold);
+    figures.balance = mark;
+    return (struct past_alert){.level = policy_level(policy, figures),
+                               .since = candidate->last_alerted_at,
+                               .figures.period = figures.period};
 }
 
 struct judgement policy_judge(const struct policy *policy, const struct candidate *candidate,
@@ -155,9 +286,10 @@ struct judgement policy_judge(const struct policy *policy, const struct candidat
         return (struct judgement){.verdict = VERDICT_WAITING};
 
     const struct bar bars[] = {
-        bar_of_miss(policy, candidate, standing),
-        bar_of(policy, standing->told, VERDICT_COOLDOWN),
-        bar_of(policy, alert_elsewhere(policy, candidate, standing), VERDICT_ALERTED_ELSEWHERE),
+        bar_of_miss(policy, candidate, standing, now),
+        bar_of(policy, standing->told, VERDICT_COOLDOWN, candidate->figures, now),
+        bar_of(policy, alert_elsewhere(policy, candidate, standing, now), VERDICT_ALERTED_ELSEWHERE,
+               candidate->figures, now),
     };
     const char *overridden = NULL;
     for (const struct bar *bar = bars; bar < bars + G_N_ELEMENTS(bars); bar++) {

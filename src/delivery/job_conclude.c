@@ -98,11 +98,8 @@ static struct attempt attempt_of(const struct job *job, const struct pacing *pac
 static void keep_evidence(struct job *job)
 {
     struct settlement *settlement = &job->settlement;
-    if (job->account) {
-        struct figures figures = account_figures(job->account);
-        settlement->balance = figures.balance;
-        settlement->threshold = figures.threshold;
-    }
+    if (job->account)
+        settlement->figures = account_figures(job->account);
     settlement->segments = letter_segments(job->letter).count;
     if ((job->channel->keep_text || job->carrier->keep_text) && !job->claim.is_sent) {
         const struct message *message = letter_message(job->letter);

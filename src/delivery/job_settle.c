@@ -78,7 +78,9 @@ static struct cooldown_key key_of(const struct job *job)
         .sent_at =
             ledger_now(job->runtime->ledger) - (attempted_at ? clock_now() - attempted_at : 0),
     };
-    g_strlcpy(key.level, job->level ? job->level : "", sizeof key.level);
+    struct stamp stamp = policy_stamp(&job->origin.rule->policy, job->level ? job->level : "",
+                                      job->settlement.figures);
+    g_strlcpy(key.level, stamp.text, sizeof key.level);
     return key;
 }
 

@@ -46,9 +46,12 @@ char *event_of_arrival(const struct feedback *feedback, const struct channel *ch
     if (delivery->hops >= MOST_HOPS || !payload_is_wanted(feedback->config, type))
         return NULL;
     json_t *fields =
-        json_pack("{ss ss* ss ss* ss* ss* ss*}", "delivery", delivery->id, "account",
-                  delivery->account, "channel", channel->name, "level", delivery->level, "detail",
-                  detail, "balance", delivery->balance, "threshold", delivery->threshold);
+        json_pack("{ss ss* ss ss* ss*}", "delivery", delivery->id, "account", delivery->account,
+                  "channel", channel->name, "level", delivery->level, "detail", detail);
+    struct figures figures = {.balance = delivery->balance, .threshold = delivery->threshold};
+    json_object_update_new(
+        fields,
+        payload_figures(config_kind_in_ledger(feedback->config, delivery->origin), figures));
     json_object_update_new(fields, origin_of(feedback->config, delivery->origin));
     return payload_of_own_event(type, ledger_now(feedback->ledger), delivery->hops + 1, fields,
                                 NULL);

@@ -59,11 +59,15 @@ static char *signature(const struct scope *scope, const struct topic *topic)
     return g_strdup(company || is_mail ? company : name_in_mail(facts));
 }
 
-static enum alert_news news_of(const struct rule *rule, struct figures figures)
+static enum alert_news news_of(const struct rule *rule, bool has_run_out)
 {
+    if (rule->policy.kind == RULE_QUOTA)
+        return has_run_out ? NEWS_QUOTA_SPENT : NEWS_QUOTA;
+    if (rule->policy.kind == RULE_EXPIRY)
+        return has_run_out ? NEWS_EXPIRED : NEWS_EXPIRY;
     if (rule->policy.when == WHEN_ABOVE)
         return NEWS_HIGH;
-    return figures.balance && g_ascii_strtod(figures.balance, NULL) <= 0 ? NEWS_EMPTY : NEWS_LOW;
+    return has_run_out ? NEWS_EMPTY : NEWS_LOW;
 }
 
 /* "About 300 days left" would belie the advice to act soon. */
@@ -72,31 +76,45 @@ static millis time_worth_saying(const struct rule *rule, millis time_left)
     return time_left <= 2 * rule->warn_before ? time_left : 0;
 }
 
+/* What the text says of the account's figures. */
+static struct builtin_facts facts_of(const struct rule *rule, const struct account *account)
+{
+    struct figures figures = account_figures(account);
+    millis until_period = g_ascii_strtoll(account->seconds_left, NULL, 10) * SECOND;
+    struct builtin_facts facts = {
+        .news = news_of(rule, policy_has_run_out(&rule->policy, figures)),
+        .balance = figures.balance,
+        .threshold = figures.threshold,
+        .time_left = rule->policy.kind == RULE_EXPIRY
+                         ? MAX(until_period, 0)
+                         : time_worth_saying(rule, account->outlook.time_left),
+    };
+    /* A reset that is overdue would be no news. */
+    if (rule->policy.kind == RULE_EXPIRY || until_period > 0)
+        facts.time = account_value(account, account->columns->period);
+    /* To name a threshold that has not been reached would only puzzle the reader. */
+    if (facts.news == NEWS_LOW && amount_is_valid(figures.balance) &&
+        amount_is_valid(figures.threshold) && facts.time_left &&
+        amount_compare(figures.balance, figures.threshold) > 0)
+        facts.threshold = NULL;
+    return facts;
+}
+
 static char *builtin_alert(const struct scope *scope, const struct topic *topic, enum part part)
 {
     const struct letter_facts *facts = scope->facts;
     const struct account *account = facts->account;
-    struct figures figures = account_figures(account);
-    millis time_left = time_worth_saying(facts->rule, account->outlook.time_left);
-    /* To name a threshold that has not been reached would only puzzle the reader. */
-    bool is_due_by_time = time_left && amount_is_valid(figures.balance) &&
-                          amount_is_valid(figures.threshold) &&
-                          amount_compare(figures.balance, figures.threshold) > 0;
     g_autofree char *sender = signature(scope, topic);
-    struct builtin_facts builtin = {
-        .news = news_of(facts->rule, figures),
-        .sender = sender,
-        .name = account_get(account, "name"),
-        .label = account_get(account, "account_label"),
-        .balance = figures.balance,
-        .threshold = is_due_by_time ? NULL : figures.threshold,
-        .currency = account_get(account, "currency"),
-        .top_up_url = account_get(account, "top_up_url"),
-        .unsubscribe_url = scope->unsubscribe_url,
-        .time_left = time_left,
-        .max_segments = facts->carrier->max_segments,
-        .escape = escape_of(facts->carrier, part),
-    };
+    struct builtin_facts builtin = facts_of(facts->rule, account);
+    builtin.sender = sender;
+    builtin.name = account_get(account, "name");
+    builtin.label = account_get(account, "account_label");
+    builtin.zones = variables_in(scope).zones;
+    builtin.currency = account_get(account, "currency");
+    builtin.top_up_url = account_get(account, "top_up_url");
+    builtin.unsubscribe_url = scope->unsubscribe_url;
+    builtin.max_segments = facts->carrier->max_segments;
+    builtin.escape = escape_of(facts->carrier, part);
     return builtin_render(part, topic->locale, &builtin);
 }
 
@@ -114,16 +132,20 @@ static char *builtin_notice(const struct letter_facts *facts, enum part part)
 
 static char *builtin_row(const struct scope *row, const struct topic *topic, enum escape escape)
 {
+    const struct rule *rule = row->facts->route->digest->rule;
     const char *days_left = variable_get(row, "days_left");
     double days = amount_is_valid(days_left) ? g_ascii_strtod(days_left, NULL) : 0;
     struct builtin_facts builtin = {
+        .news = news_of(rule, false),
         .id = variable_get(row, "id"),
         .name = variable_get(row, "name"),
         .label = variable_get(row, "account_label"),
-        .balance = variable_get(row, "balance"),
+        .balance = variable_get(row, rule->policy.kind == RULE_QUOTA ? "used" : "balance"),
+        .threshold = variable_get(row, "quota"),
+        .time = variable_get(row, "expires_at"),
+        .zones = variables_in(row).zones,
         .currency = variable_get(row, "currency"),
-        .time_left = time_worth_saying(row->facts->route->digest->rule,
-                                       (millis)CLAMP(days * (double)DAY, 0, (double)FOREVER)),
+        .time_left = time_worth_saying(rule, (millis)CLAMP(days * (double)DAY, 0, (double)FOREVER)),
         .escape = escape,
     };
     return builtin_render(PART_ROW, topic->locale, &builtin);
@@ -172,8 +194,7 @@ static char *builtin_digest(const struct scope *scope, const struct topic *topic
     enum escape escape = escape_of(facts->carrier, part);
     const char *count = variable_get(scope, "count"); /* only a sample has none */
     g_autofree char *heading = builtin_digest_heading(
-        topic->locale, news_of(facts->route->digest->rule, (struct figures){0}),
-        count ? count : "[count]");
+        topic->locale, news_of(facts->route->digest->rule, false), count ? count : "[count]");
     g_autoptr(GString) text = g_string_new(heading);
 
     /* Groups that share an address need to be told apart. */

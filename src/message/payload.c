@@ -40,12 +40,35 @@ static void set_estimate(json_t *fields, const char *name, double value)
         g_ascii_formatd(text, sizeof text, value < 1 || value > 1e15 ? "%.3g" : "%.2f", value));
 }
 
+json_t *payload_figures(enum rule_kind kind, struct figures figures)
+{
+    json_t *fields = json_object();
+    if (kind == RULE_EXPIRY) {
+        if (amount_is_valid(figures.balance))
+            set_estimate(fields, "days_left",
+                         MAX(0, g_ascii_strtod(figures.balance, NULL)) * SECOND / DAY);
+    } else {
+        set_amount(fields, names_of_kind(kind)->balance, figures.balance);
+        set_amount(fields, names_of_kind(kind)->threshold, figures.threshold);
+    }
+    if (kind == RULE_QUOTA) {
+        g_autofree char *percent = quota_percent(figures.balance, figures.threshold);
+        g_autofree char *left = quota_left(figures.balance, figures.threshold);
+        set_amount(fields, "percent", percent);
+        set_amount(fields, "left", left);
+    }
+    if (figures.period)
+        json_object_set_new(fields, names_of_kind(kind)->period,
+                            json_string(clock_format(figures.period).text));
+    return fields;
+}
+
 json_t *payload_fields_of(const struct account *account)
 {
-    struct figures figures = account_figures(account);
-    json_t *fields = json_pack("{ss}", "account", account_id(account));
-    set_amount(fields, "balance", figures.balance);
-    set_amount(fields, "threshold", figures.threshold);
+    enum rule_kind kind = account->columns->kind;
+    json_t *fields = json_pack("{ss ss*}", "account", account_id(account), "kind",
+                               kind == RULE_BALANCE ? NULL : names_of_kind(kind)->kind);
+    json_object_update_new(fields, payload_figures(kind, account_figures(account)));
 
     const struct outlook *outlook = &account->outlook;
     if (outlook->verdict == PACE_UNKNOWN)

@@ -69,7 +69,11 @@ static bool has_variable(const struct query_check *check, const char *name, enum
     case SOURCE_LINK:
         return check->channel->feedback.unsubscribe || check->carrier->feedback.unsubscribe;
     case SOURCE_OUTLOOK:
-        return check->rule && check->rule->warn_before;
+        return check->rule &&
+               (check->rule->warn_before || (check->rule->policy.kind == RULE_EXPIRY &&
+                                             g_ascii_strcasecmp(name, "days_left") == 0));
+    case SOURCE_QUOTA:
+        return check->rule && check->rule->policy.kind == RULE_QUOTA;
     case SOURCE_DIGEST:
         return check->digest &&
                (usage != USAGE_DIGEST_ROW || g_ascii_strcasecmp(name, "rows") != 0);
@@ -86,7 +90,7 @@ static void complain_of_variable(const struct query_check *check, struct place p
         complain(check->errors, place,
                  "{{%s}} has no value on channel %s; set unsubscribe = yes there", name,
                  check->channel->name);
-    else if (source == SOURCE_OUTLOOK && check->rule)
+    else if (source == SOURCE_OUTLOOK && check->rule && check->rule->policy.kind != RULE_EXPIRY)
         complain(check->errors, place, "{{%s}} has no value in rule %s; set warn_before there",
                  name, check->rule->name);
     else if (check->digest && usage != USAGE_DIGEST_ROW)

@@ -39,7 +39,8 @@ enum variable_source variable_source(const char *name)
         {"delivery", SOURCE_MESSAGE},  {"subject", SOURCE_MESSAGE},
         {"alert_level", SOURCE_ALERT}, {"unsubscribe_url", SOURCE_LINK},
         {"per_day", SOURCE_OUTLOOK},   {"days_left", SOURCE_OUTLOOK},
-        {"empty_at", SOURCE_OUTLOOK},  {"count", SOURCE_DIGEST},
+        {"empty_at", SOURCE_OUTLOOK},  {"percent", SOURCE_QUOTA},
+        {"left", SOURCE_QUOTA},        {"count", SOURCE_DIGEST},
         {"group", SOURCE_DIGEST},      {"rows", SOURCE_DIGEST},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
@@ -91,7 +92,7 @@ static struct found find_column(const struct scope *scope, const char *name)
     return (struct found){true, value, kind == COLUMN_JSON ? VALUE_JSON : VALUE_TEXT};
 }
 
-static struct found find_in_outlook(const struct scope *scope, const char *name)
+static struct found find_in_figures(const struct scope *scope, const char *name)
 {
     const struct letter_facts *facts = scope->facts;
     json_t *fields = facts->account ? payload_fields_of(facts->account) : NULL;
@@ -137,7 +138,8 @@ static struct found look_up(const struct scope *scope, const char *name)
     case SOURCE_LINK:
         return text_found(scope->unsubscribe_url);
     case SOURCE_OUTLOOK:
-        return find_in_outlook(scope, name);
+    case SOURCE_QUOTA:
+        return find_in_figures(scope, name);
     default:
         return facts->route && facts->route->digest ? find_in_digest(scope, name) : found;
     }

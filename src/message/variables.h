@@ -11,6 +11,7 @@ enum variable_source {
     SOURCE_ALERT,
     SOURCE_LINK,
     SOURCE_OUTLOOK,
+    SOURCE_QUOTA,
     SOURCE_DIGEST,
 };
 

@@ -74,7 +74,7 @@ static bool read_warn_before(const struct rule *rule, const char *typed, millis 
         *length > LONGEST_WARNING)
         return ops_fail(error, FAILURE_USAGE,
                         "--warn-before takes a length from 10s to 3650d, such as 3d, or none");
-    return rule->policy.when == WHEN_BELOW ||
+    return rule->policy.when == WHEN_BELOW || rule->policy.kind == RULE_QUOTA ||
            ops_fail(error, FAILURE_USAGE, "--warn-before needs a rule with when = below");
 }
 
@@ -88,6 +88,9 @@ static bool choose_settings(struct backtest *backtest, const struct backtest_req
     if (request->warn_before &&
         !read_warn_before(rule, request->warn_before, &tried->warn_before, error))
         return false;
+    if (tried->threshold && rule->policy.kind == RULE_QUOTA)
+        return ops_fail(error, FAILURE_USAGE,
+                        "--threshold is for a balance; change the rule's levels");
     if (tried->threshold && !amount_is_valid(tried->threshold))
         return ops_fail(error, FAILURE_USAGE, "--threshold takes a plain number, such as 12.50");
     backtest->score_count = tried->threshold || tried->warn_before != rule->warn_before ? 2 : 1;
@@ -165,12 +168,13 @@ static bool replay_row(struct merge *merge, const struct past_balance *row, GErr
     /* A reset is nothing that the customer did, so a warning stands unless it ends the trouble. */
     bool is_reset =
         merge->resets_at && merge->resets_at <= row->at && row->resets_at > merge->resets_at;
-    bool is_top_up = row->amount > merge->balance && (!is_reset || merge->balance <= 0);
+    double empty = -merge->runs[0].replay.credit;
+    bool is_top_up = row->amount > merge->balance && (!is_reset || merge->balance <= empty);
     for (size_t i = 0; i < backtest->score_count; i++)
         step(&merge->runs[i], row, is_top_up, is_reset);
     merge->resets_at = row->resets_at;
     merge->knows_resets |= row->resets_at != 0;
-    bool runs_out = merge->balance > 0 && row->amount <= 0;
+    bool runs_out = merge->balance > empty && row->amount <= empty;
     merge->balance = row->amount;
     if (!runs_out)
         return true;

@@ -11,6 +11,7 @@ struct replay {
     millis warn_before;
     const char *threshold; /* borrowed; NULL if the account is never due */
     double threshold_amount;
+    double credit; /* as in struct pace_terms */
 
     struct pace pace;
     wall_time seen_at;

@@ -114,8 +114,8 @@ json_t *delivery_json(const struct config *config, const struct delivery_report 
     put_text(json, "remote_detail", delivery->remote_detail);
     put_time(json, "remote_at", delivery->remote_at);
     put_recipients(put_array(json, "recipients"), delivery->recipients);
-    put_text(json, "balance", delivery->balance);
-    put_text(json, "threshold", delivery->threshold);
+    put_figures(json, config_kind_in_ledger(config, delivery->origin),
+                (struct figures){.balance = delivery->balance, .threshold = delivery->threshold});
     put_known_number(json, "segments", delivery->segments);
     put_text(json, "escalated_from", names_show_channel(config, delivery->escalated_from));
     put_time(json, "recovered_at", delivery->recovered_at);

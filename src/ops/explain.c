@@ -64,8 +64,13 @@ static bool examine_rule(const struct ops *ops, struct explanation *explanation,
         !finding->account)
         return true;
 
-    finding->balance = keep_amount(explanation, account_get(finding->account, "balance"));
-    finding->threshold = keep_amount(explanation, account_get(finding->account, "threshold"));
+    const struct kind_names *names = names_of_kind(rule->policy.kind);
+    finding->balance =
+        keep_amount(explanation, names->balance ? account_get(finding->account, names->balance)
+                                                : account_figures(finding->account).balance);
+    if (names->threshold)
+        finding->threshold =
+            keep_amount(explanation, account_get(finding->account, names->threshold));
     take_pace(explanation, finding);
     if (finding->account->is_due && !account_flaw(finding->account))
         finding->level = policy_level(&rule->policy, account_figures(finding->account));

@@ -12,7 +12,9 @@ const char *rule_finding_state(const struct rule_finding *finding)
         return "bad_row";
     if (account->is_due)
         return "due";
-    return account_is_healthy(account) ? "healthy" : "no_amount";
+    if (account_is_healthy(account))
+        return "healthy";
+    return finding->rule->policy.kind == RULE_EXPIRY ? "expired" : "no_amount";
 }
 
 const char *explanation_name(const struct explanation *explanation)
@@ -47,8 +49,10 @@ static void put_rule(json_t *json, const struct explanation *explanation,
     put_text(json, "rule", finding->rule->name);
     put_text(json, "state", rule_finding_state(finding));
     put_text(json, "failure", finding->failure ? finding->failure->message : NULL);
-    put_text(json, "balance", finding->balance);
-    put_text(json, "threshold", finding->threshold);
+    put_text(json, "kind", names_of_kind(finding->rule->policy.kind)->kind);
+    put_figures(json, finding->rule->policy.kind,
+                (struct figures){finding->balance, finding->threshold,
+                                 finding->account ? finding->account->period : 0});
     put_text(json, "level", finding->level);
     put_text(json, "per_day", finding->per_day);
     put_text(json, "days_left", finding->days_left);
@@ -69,8 +73,8 @@ static void put_skips(json_t *array, const struct explanation *explanation)
         put_text(json, "channel", names_show_channel(explanation->config, skip->channel));
         put_text(json, "verdict", skip->verdict);
         put_text(json, "reason", skip->reason);
-        put_text(json, "balance", skip->balance);
-        put_text(json, "threshold", skip->threshold);
+        put_figures(json, config_kind_in_ledger(explanation->config, skip->origin),
+                    (struct figures){.balance = skip->balance, .threshold = skip->threshold});
         put_time(json, "since", skip->since);
         put_time(json, "until", skip->until);
     }

@@ -1,5 +1,7 @@
 #include "alertd/ops/json.h"
 
+#include "alertd/message/payload.h"
+
 static json_t *text_value(const char *text)
 {
     g_autofree char *valid = text && *text ? g_utf8_make_valid(text, -1) : NULL;
@@ -24,6 +26,14 @@ void put_number(json_t *object, const char *key, int64_t number)
 void put_known_number(json_t *object, const char *key, int64_t number)
 {
     json_object_set_new(object, key, number ? json_integer(number) : json_null());
+}
+
+void put_figures(json_t *object, enum rule_kind kind, struct figures figures)
+{
+    put_text(object, "balance", kind == RULE_BALANCE ? figures.balance : NULL);
+    put_text(object, "threshold", kind == RULE_BALANCE ? figures.threshold : NULL);
+    if (kind != RULE_BALANCE)
+        json_object_update_new(object, payload_figures(kind, figures));
 }
 
 void put_flag(json_t *object, const char *key, bool flag)

@@ -1,5 +1,7 @@
 #include "alertd/ops/phrases.h"
 
+#include "alertd/core/amount.h"
+
 #include <time.h>
 
 struct time_text local_time(wall_time time)
@@ -21,6 +23,24 @@ struct time_text relative_time(wall_time time, wall_time now)
     g_snprintf(out.text, sizeof out.text, time > now ? "in %s" : "%s ago",
                clock_format_length(length).text);
     return out;
+}
+
+char *figures_phrase(enum rule_kind kind, const char *balance, const char *threshold)
+{
+    if (kind == RULE_EXPIRY) {
+        if (!amount_is_valid(balance))
+            return g_strdup("no expiry");
+        millis left = g_ascii_strtoll(balance, NULL, 10) * SECOND;
+        return left > 0 ? g_strconcat(clock_format_length(left).text, " left", NULL)
+                        : g_strdup("expired");
+    }
+    if (kind == RULE_BALANCE)
+        return g_strdup_printf("balance %s, threshold %s", text_or(balance, "NULL"),
+                               text_or(threshold, "NULL"));
+    g_autofree char *percent = quota_percent(balance, threshold);
+    return percent ? g_strdup_printf("used %s of %s (%s%%)", balance, threshold, percent)
+                   : g_strdup_printf("used %s, quota %s", text_or(balance, "NULL"),
+                                     text_or(threshold, "NULL"));
 }
 
 const char *plural(int64_t count)

@@ -63,8 +63,11 @@ static void count_verdict(struct preview *preview, struct channel_preview *chann
 
 static bool can_be_written(const struct observer *observer)
 {
-    return observer->recipient.verdict == VERDICT_SEND &&
-           (observer->account->is_due || account_is_healthy(observer->account));
+    const struct account *account = observer->account;
+    bool has_figures = account->columns->kind == RULE_EXPIRY
+                           ? account->period != 0
+                           : account->is_due || account_is_healthy(account);
+    return observer->recipient.verdict == VERDICT_SEND && has_figures;
 }
 
 static void count_page(struct preview *preview, enum extent extent, const struct judge *judge,

@@ -46,23 +46,35 @@ static bool choose_origin(struct letter_facts *facts, const struct trial_request
     return true;
 }
 
-static struct account *sample_account(const struct rule *rule, const char *locale)
+/* One that is due under the rule's kind. */
+static struct account *sample_account(const struct rule *rule, const char *locale, wall_time now)
 {
+    enum rule_kind kind = rule ? rule->policy.kind : RULE_BALANCE;
+    const struct kind_names *own = names_of_kind(kind);
     bool is_above = rule && rule->policy.when == WHEN_ABOVE;
-    const char *const names[] = {"id", "balance", "threshold", "locale"};
-    const char *const values[] = {SAMPLE_ID, is_above ? "14.50" : "4.50", "10.00", locale};
+    struct time_text tomorrow = clock_format(now + DAY);
+    const char *const names[] = {"id", "locale", own->period, own->balance, own->threshold};
+    const char *const values[][G_N_ELEMENTS(names)] = {
+        [RULE_BALANCE] = {SAMPLE_ID, locale, tomorrow.text, is_above ? "14.50" : "4.50", "10.00"},
+        [RULE_QUOTA] = {SAMPLE_ID, locale, tomorrow.text, "85", "100"},
+        [RULE_EXPIRY] = {SAMPLE_ID, locale, tomorrow.text},
+    };
 
-    OWNED(columns) columns = columns_new(G_N_ELEMENTS(names));
+    OWNED(columns) columns = columns_new(G_N_ELEMENTS(names) - (own->balance ? 0 : 2));
     for (int i = 0; i < columns->count; i++)
         columns->at[i].name = g_strdup(names[i]);
+    columns->kind = kind;
     columns->id = columns_find(columns, "id");
-    columns->balance = columns_find(columns, "balance");
-    columns->threshold = columns_find(columns, "threshold");
-    columns->at[columns->balance].kind = COLUMN_DECIMAL;
-    columns->at[columns->threshold].kind = COLUMN_DECIMAL;
+    columns->period = columns_find(columns, own->period);
+    columns->balance = own->balance ? columns_find(columns, own->balance) : -1;
+    columns->threshold = own->threshold ? columns_find(columns, own->threshold) : -1;
+    columns->notice = kind == RULE_EXPIRY ? g_strdup(rule->policy.levels[0].at.amount) : NULL;
 
     g_autoptr(GByteArray) block = g_byte_array_new();
-    return account_copy(account_append(block, columns, values, true));
+    struct account *account = account_append(block, columns, values[kind], true);
+    if (kind != RULE_BALANCE)
+        account_set_period(account, now + DAY, now);
+    return account_copy(account);
 }
 
 /* The row that the message's own rule or route would read. */
@@ -84,8 +96,13 @@ static struct account *real_account(const struct ops *ops, struct letter_facts *
         ops_fail(error, FAILURE_NOT_FOUND, "the query of %s omits the account %s", rule->name, id);
     else if (account_flaw(account))
         ops_fail(error, FAILURE_REFUSED, "account %s: %s", id, account_flaw(account));
-    else if (facts->rule && !account->is_due && !account_is_healthy(account))
-        ops_fail(error, FAILURE_REFUSED, "account %s has no balance or no threshold", id);
+    else if (facts->rule && rule->policy.kind == RULE_EXPIRY && !account->period)
+        ops_fail(error, FAILURE_REFUSED, "account %s never expires", id);
+    else if (facts->rule && rule->policy.kind != RULE_EXPIRY && !account->is_due &&
+             !account_is_healthy(account))
+        ops_fail(error, FAILURE_REFUSED, "account %s has no %s or no %s", id,
+                 names_of_kind(rule->policy.kind)->balance,
+                 names_of_kind(rule->policy.kind)->threshold);
     else
         return g_steal_pointer(&account);
     return NULL;
@@ -155,7 +172,7 @@ static bool run(const struct ops *ops, const struct trial_request *request, stru
         return false;
 
     OWNED(account) account = request->account ? real_account(ops, &facts, request->account, error)
-                                              : sample_account(facts.rule, request->locale);
+                                              : sample_account(facts.rule, request->locale, now);
     if (!account)
         return false;
     facts.is_sample = !request->account || facts.route;

@@ -54,6 +54,8 @@ static struct depth depth_of(enum direction when, const struct account *account)
 {
     struct figures figures = account_figures(account);
     double excess = g_ascii_strtod(figures.balance, NULL) - g_ascii_strtod(figures.threshold, NULL);
+    if (account->columns->kind == RULE_QUOTA) /* by its share */
+        excess = 1 + excess / g_ascii_strtod(figures.threshold, NULL);
     double past = when == WHEN_BELOW ? -excess : excess;
     return past < 0 ? (struct depth){-1, account->outlook.time_left}
                     : (struct depth){past > 0 ? past : 0, 0};

@@ -1,7 +1,5 @@
 #include "census.h"
 
-#include "alertd/core/amount.h"
-
 #define LOW_MASK ((INT64_C(1) << EPISODE_LOW_BITS) - 1)
 #define ABSENT_AT_ONCE 1000
 
@@ -37,10 +35,7 @@ enum fullness fullness_of(const struct rule *rule, const struct account *account
     struct figures figures = account_figures(account);
     if (account->flaw == FLAW_REPEATED_ID || !figures_are_numbers(figures))
         return FULLNESS_UNKNOWN;
-    bool is_out = rule->policy.when == WHEN_BELOW &&
-                  (amount_is_valid(figures.balance) ? amount_compare(figures.balance, "0") <= 0
-                                                    : *figures.balance == '-');
-    return is_out ? FULLNESS_RUN_OUT : FULLNESS_SOME_LEFT;
+    return policy_has_run_out(&rule->policy, figures) ? FULLNESS_RUN_OUT : FULLNESS_SOME_LEFT;
 }
 
 int64_t fingerprint_of(const struct rule *rule, const struct account *account)

@@ -5,6 +5,7 @@
 #include "alertd/message/payload.h"
 #include "alertd/store/ledger_recoveries.h"
 #include "episodes.h"
+#include "rearm.h"
 
 #define RECOVERED "account.recovered"
 
@@ -17,14 +18,17 @@ bool recovery_is_urgent(const struct runtime *runtime, const struct rule *rule)
 }
 
 /* An account that was due by the time left looks healthy once Redis has lost its pace. So under
- * warn_before it takes a balance above the one in the alert. */
+ * warn_before it takes a balance above the one in the alert, or less use of a quota. */
 static bool has_recovered(const struct rule *rule, const struct account *account,
                           const struct recoverable *cooldown)
 {
     const char *balance = account_figures(account).balance;
     return account_is_healthy(account) &&
            (!rule->warn_before || cooldown->was_recovered || !amount_is_valid(cooldown->balance) ||
-            !amount_is_valid(balance) || amount_compare(balance, cooldown->balance) > 0);
+            !amount_is_valid(balance) ||
+            amount_compare(balance, cooldown->balance) *
+                    (rule->policy.kind == RULE_QUOTA ? -1 : 1) >
+                0);
 }
 
 static bool mark_recovered(struct runtime *runtime, const struct rule *rule, GArray *cooldowns,
@@ -71,8 +75,10 @@ bool recovery_check(struct runtime *runtime, const struct rule *rule, const GPtr
     if (!cooldowns || cooldowns->len + g_hash_table_size(open) == 0)
         return cooldowns != NULL;
     instant began = clock_now();
+    wall_time read_at = ledger_now(ledger);
     OWNED(roster) roster = source_roster(runtime->source, rule, ids, error);
     return roster && mark_recovered(runtime, rule, cooldowns, roster, error) &&
+           rearm_levels_of_healthy(ledger, rule, roster, ids, read_at, error) &&
            episodes_end(ledger, rule, open, roster, began, error);
 }
 

@@ -48,6 +48,7 @@ struct subject *subject_new(const struct rule *rule, const struct channel *chann
         .channel = channel,
         .ledger = ledger,
         .gate = gate,
+        .began = ledger ? ledger_now(ledger) : 0,
         .observers = g_array_new(false, false, sizeof(struct observer)),
         .text = g_string_chunk_new(4096),
     };
@@ -78,6 +79,7 @@ void subject_trust_as(struct subject *subject, const struct subject *other)
 {
     subject->doubtful = other->doubtful ? g_hash_table_ref(other->doubtful) : NULL;
     subject->census = other->census;
+    subject->began = other->began;
 }
 
 void subject_attach(struct subject *subject, const struct account *account)
@@ -132,8 +134,7 @@ static struct judgement judge_key(const struct subject *subject, const struct ob
     wall_time until = policy_cooldown_end(policy, (struct past_alert){.since = key->sent_at});
     if (key->state == KEY_SENT && key->cooldown == policy->cooldown && now < until &&
         !may_be_rearmed(subject, observer->account) &&
-
-        !policy_is_deeper(policy, account_figures(observer->account), key->level))
+        policy_stamp_holds(policy, key->level, account_figures(observer->account)))
         return (struct judgement){VERDICT_COOLDOWN, .until = until};
     return (struct judgement){.verdict = VERDICT_SEND};
 }

@@ -1,6 +1,8 @@
 /* Acts on the judgements: the cooldown keys first, then the ledger. */
 #include "subject_keys.h"
 
+#include "rearm.h"
+
 static GPtrArray *observers_with(const struct subject *subject, enum verdict verdict)
 {
     GPtrArray *found = g_ptr_array_new();
@@ -21,16 +23,33 @@ static void restore_keys(struct subject *subject)
         struct observer *observer = cooling->pdata[i];
         struct cooldown_key *key = &observer->key;
         struct past_alert told = observer->standing.told;
-        if (!told.level || (key->state == KEY_SENT && key->cooldown == cooldown &&
-                            g_str_equal(key->level, told.level)))
+        if (!told.level)
+            continue;
+        struct stamp stamp = policy_stamp(&subject->rule->policy, told.level, told.figures);
+        if (key->state == KEY_SENT && key->cooldown == cooldown &&
+            g_str_equal(key->level, stamp.text))
             continue;
         key->cooldown = cooldown;
         key->sent_at = told.since;
-        g_strlcpy(key->level, told.level, sizeof key->level);
+        g_strlcpy(key->level, stamp.text, sizeof key->level);
         g_ptr_array_add(keys, key);
     }
     if (keys->len > 0)
         gate_confirm(subject->gate, KEYS(keys), ledger_now(subject->ledger));
+}
+
+static bool rearm_risen(struct subject *subject, GError **error)
+{
+    const struct rule *rule = subject->rule;
+    g_autoptr(GPtrArray) risen = g_ptr_array_new_with_free_func((GDestroyNotify)account_free);
+    for (guint i = 0; rule->policy.rearm.amount && i < subject->observers->len; i++) {
+        const struct observer *observer = subject_observer(subject, i);
+        if (observer->standing.told.level &&
+            policy_rearms_to(&rule->policy, observer->standing.told,
+                             account_figures(observer->account)))
+            g_ptr_array_add(risen, account_copy(observer->account));
+    }
+    return rearm_levels(subject->ledger, rule, subject->channel, risen, subject->began, error);
 }
 
 static struct new_alert alert_for(const struct subject *subject, const struct observer *observer)
@@ -43,6 +62,7 @@ static struct new_alert alert_for(const struct subject *subject, const struct ob
         .overrides_level = observer->judgement.overrides_level,
         .escalated_from = observer->escalated_from ? observer->escalated_from->ledger_name : NULL,
         .version = observer->standing.version,
+        .figures = account_figures(observer->account),
     };
 }
 
@@ -97,7 +117,7 @@ static void take_keys(struct subject *subject, GPtrArray *owed, struct new_alert
 bool subject_notify(struct subject *subject, GError **error)
 {
     restore_keys(subject);
-    if (!import_alerts(subject, error))
+    if (!rearm_risen(subject, error) || !import_alerts(subject, error))
         return false;
     g_autoptr(GPtrArray) owed = observers_with(subject, VERDICT_SEND);
     if (owed->len == 0)

@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *value = input.second;
     struct builtin_facts facts = {
         .balance = "-45", .threshold = "10", .news = size % (NEWS_EXPIRED + 1)};
-    facts.label = facts.time = facts.percent = facts.zones.own = value;
+    facts.label = facts.time = facts.zones.own = value;
     facts.sender = facts.name = facts.currency = facts.top_up_url = facts.id = value;
     facts.time_left = (millis)size * MINUTE;
     g_autoptr(GTimeZone) zone = calendar_zone_as_typed(value);

@@ -21,21 +21,38 @@ INSERT INTO customers VALUES
     (3, 'cat@example.com', 1,    20,  5,    NULL, 1000, 100,   100),
     (4, 'dan@example.com', NULL, 10,  NULL, 0,    NULL, 50,    0);
 INSERT INTO transactions VALUES (1, 25.5), (1, -21), (2, 27), (2, -7);
-INSERT INTO transactions VALUES (2, -700, now() - interval '8 days');
+INSERT INTO transactions VALUES (2, -700, now() - interval '32 days');
 INSERT INTO contacts VALUES (11, 1, 'eve@example.com', true), (12, 1, 'fay@example.com', true),
     (13, 1, 'gus@example.com', false), (14, 3, 'hal@example.com', true);
+INSERT INTO transactions VALUES (3, 200, now()), (3, -100, now()),
+    (3, -50, now() - interval '32 days');
+
+ALTER TABLE customers ADD auto_top_up boolean DEFAULT true, ADD top_up_failed boolean DEFAULT false;
+UPDATE customers SET alert_at = 50, top_up_failed = true WHERE id = 3;
+CREATE TABLE api_keys (customer_id int, name text, expires_at timestamptz);
+CREATE INDEX ON api_keys (customer_id);
+INSERT INTO api_keys SELECT id, name, now() + days * interval '1 day' FROM (VALUES
+    (1, 'old', -9), (1, 'live', 3), (1, 'test', 5), (1, 'new', 90),
+    (2, 'bob', 8)) k(id, name, days);
+CREATE TABLE wallets (customer_id int, name text, credit numeric);
+CREATE INDEX ON wallets (customer_id);
+INSERT INTO wallets VALUES (1, 'voice', 3), (1, 'data', 9), (1, 'text', 50), (2, 'voice', 11);
 """
 
 # By rule: who gets a message, and what its subject says.
 EXPECTED = {
     "cents": {"ann": "4.50"},
-    "summed": {"ann": "4.5"},
+    "summed": {"ann": "4.5", "cat": "50"},
     "flat": {"ann": "4.5", "dan": "10"},
-    "by_plan": {"ann": "4.5", "bob": "20"},
+    "by_plan": {"ann": "4.5", "bob": "20", "cat": "20"},
+    "monthly": {"cat": "quota has run out"},
+    "keys": {"ann": "within a week: live, test"},
+    "wallets": {"ann": "[voice, data] Your balance is low: 3"},
+    "automatic": {"cat": "20"},
     "postpaid": {"ann": "used 80.00 of your 100.00 limit", "cat": "reached your 100.00 limit"},
-    "runway": {"ann": "within 2 days"},
-    "team": {"eve": "4.5", "fay": "4.5"},
-    "each_contact": {"eve": "4.5", "fay": "4.5"},
+    "runway": {"ann": "within 2 days", "cat": "within 2 days"},
+    "team": {"eve": "4.5", "fay": "4.5", "hal": "20"},
+    "each_contact": {"eve": "4.5", "fay": "4.5", "hal": "20"},
 }
 
 

@@ -11,6 +11,8 @@ struct model {
     struct memory {
         wall_time at;
         int level;
+        bool has_risen;
+        int risen_to;          /* the deepest level that it has not been back past since */
         const char *missed_at; /* the address; NULL if it arrived */
         bool is_dead, is_unanswered, has_recovered, was_reset, keeps_earlier;
     } alerts[STEPS];
@@ -19,6 +21,7 @@ struct model {
 
     bool is_waiting, has_missed;
     const struct memory *overrides;
+    int overrides_level;
     unsigned attempts, unknowns, refusals;
     millis retrying;
 };
@@ -45,13 +48,53 @@ static inline int level_at(const struct world *world, int balance)
     return deepest;
 }
 
-static inline bool is_deeper(const struct world *world, const struct memory *alert)
+static inline bool is_known(const struct world *world, int level)
+{
+    return level != THRESHOLD && world->levels[level].value != UNSET;
+}
+
+static inline bool is_deeper(const struct world *world, int earlier)
 {
     int level = level_at(world, world->balance);
-    if (level == THRESHOLD || alert->level == THRESHOLD)
+    if (level == THRESHOLD || earlier == THRESHOLD)
         return level != THRESHOLD;
-    return world->levels[alert->level].value != UNSET &&
-           depth(world, level) > depth(world, alert->level);
+    return is_known(world, earlier) && depth(world, level) > depth(world, earlier);
+}
+
+static inline int margin_of(const struct world *world)
+{
+    int size = world->threshold < 0 ? -world->threshold : world->threshold;
+    return world->rearm.value * (world->rearm.is_percent ? size : 100);
+}
+
+static inline bool is_back_past(const struct world *world, int level)
+{
+    int distance = depth(world, level) - badness(world, world->balance * 100);
+    return distance > 0 && distance >= margin_of(world);
+}
+
+/* The deepest level of an alert that has not been re-armed. */
+static inline int level_left(const struct world *world, const struct memory *alert)
+{
+    if (!alert->has_risen || world->rearm.value == UNSET || !is_known(world, alert->level))
+        return alert->level;
+    if (!is_known(world, alert->risen_to))
+        return THRESHOLD;
+    return depth(world, alert->risen_to) < depth(world, alert->level) ? alert->risen_to
+                                                                      : alert->level;
+}
+
+static inline void model_rise(struct memory *alert, const struct world *world)
+{
+    int left = level_left(world, alert);
+    if (alert->missed_at || !is_known(world, left) || !is_back_past(world, left))
+        return;
+    alert->has_risen = true;
+    alert->risen_to = THRESHOLD;
+    for (int i = 0; i < LEVELS; i++)
+        if (is_known(world, i) && !is_back_past(world, i) &&
+            (alert->risen_to == THRESHOLD || depth(world, i) > depth(world, alert->risen_to)))
+            alert->risen_to = i;
 }
 
 static inline bool is_rearmed(const struct world *world, const struct memory *alert)
@@ -99,16 +142,16 @@ static inline void model_recover(struct model *model, const struct world *world)
 {
     if (world->rearm.value == UNSET || world->balance == UNSET)
         return;
-    int size = world->threshold < 0 ? -world->threshold : world->threshold;
-    int margin = world->rearm.value * (world->rearm.is_percent ? size : 100);
     for (int i = 0; i < model->count; i++)
-        if (badness(world, (world->threshold - world->balance) * 100) >= margin)
+        if (badness(world, (world->threshold - world->balance) * 100) >= margin_of(world))
             model->alerts[i].has_recovered = true;
 }
 
 /* Whether the scan queues an alert. */
 static inline bool model_scan(struct model *model, const struct world *world)
 {
+    for (int i = 0; world->rearm.value != UNSET && world->balance != UNSET && i < model->count; i++)
+        model_rise(&model->alerts[i], world);
     if (model->is_waiting)
         return false;
     if (!is_due(world))
@@ -124,10 +167,16 @@ static inline bool model_scan(struct model *model, const struct world *world)
         bool is_firm = false;
         bool holds = alert->missed_at ? i == model->count - 1 && is_pausing(model, world, &is_firm)
                                       : is_cooling(world, alert);
-        if (holds && (is_firm || !is_deeper(world, alert)))
+        int level = world->now - alert->at < world->rearm_after &&
+                            is_deeper(world, level_left(world, alert))
+                        ? alert->level
+                        : level_left(world, alert);
+        if (holds && (is_firm || !is_deeper(world, level)))
             return false;
-        if (holds && !model->overrides)
+        if (holds && !model->overrides) {
             model->overrides = alert;
+            model->overrides_level = level;
+        }
         if (!alert->missed_at || !alert->keeps_earlier)
             break;
     }
@@ -195,7 +244,7 @@ static inline struct turn model_retry(struct model *model, const struct world *w
 static inline struct turn model_attempt(struct model *model, const struct world *world)
 {
     if (model->is_muted || !is_due(world) ||
-        (model->overrides && !is_deeper(world, model->overrides)))
+        (model->overrides && !is_deeper(world, model->overrides_level)))
         return model_end(model, world, STATUS_CANCELLED);
     model->attempts++;
     switch (world->provider.outcome) {

@@ -13,7 +13,6 @@ static const struct builtin_facts usual = {
     .name = "Ann Lee",
     .balance = "1234.50",
     .threshold = "2000",
-    .percent = "61",
     .time = "2026-08-21 21:30:00+00",
     .currency = "EUR",
     .top_up_url = LINK,

@@ -64,7 +64,7 @@ static void life_clear(struct life *life)
 static void scan(struct life *life, struct conduct provider, wall_time now)
 {
     struct standing *standing = &life->standing;
-    struct candidate candidate = {{"5", "10"}, .address = address};
+    struct candidate candidate = {{"5", "10", 0}, .address = address};
     if (policy_judge(&policy, &candidate, standing, now).verdict != VERDICT_SEND)
         return;
     struct track_record record = {.has_missed = standing->miss.count > 0};

@@ -21,7 +21,7 @@ static struct past_alert ago(millis age, const char *level)
 static struct judgement judge(const struct policy *policy, const char *balance,
                               struct standing standing)
 {
-    struct candidate candidate = {{balance, "10"}, .address = ADDRESS};
+    struct candidate candidate = {{balance, "10", 0}, .address = ADDRESS};
     return policy_judge(policy, &candidate, &standing, NOW);
 }
 
@@ -40,18 +40,18 @@ static void the_deepest_level_reached_is_chosen_in_any_order(void **state G_GNUC
         {"5", "Infinity", "critical"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        assert_string_equal(policy_level(&usual, (struct figures){cases[i][0], cases[i][1]}),
+        assert_string_equal(policy_level(&usual, (struct figures){cases[i][0], cases[i][1], 0}),
                             cases[i][2]);
 
     const struct level over[] = {{"over", {"100", true}}, {"far", {"150", true}}};
     struct policy above = {.when = WHEN_ABOVE, .levels = over, .level_count = 2};
-    assert_string_equal(policy_level(&above, (struct figures){"14.99", "10"}), "over");
-    assert_string_equal(policy_level(&above, (struct figures){"15", "10"}), "far");
+    assert_string_equal(policy_level(&above, (struct figures){"14.99", "10", 0}), "over");
+    assert_string_equal(policy_level(&above, (struct figures){"15", "10", 0}), "far");
 }
 
 static void a_level_that_left_the_config_is_never_cut_into(void **state G_GNUC_UNUSED)
 {
-    struct figures empty = {"0", "10"};
+    struct figures empty = {"0", "10", 0};
     assert_true(policy_is_deeper(&usual, empty, "critical"));
     assert_false(policy_is_deeper(&usual, empty, "empty"));
     assert_false(policy_is_deeper(&usual, empty, "renamed"));
@@ -73,10 +73,10 @@ static void the_margin_lies_on_the_healthy_side(void **state G_GNUC_UNUSED)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct policy policy = {.when = cases[i].when, .rearm = cases[i].margin};
         const char *threshold = cases[i].threshold;
-        assert_true(policy_rearms(&policy, (struct figures){cases[i].enough, threshold}));
-        assert_false(policy_rearms(&policy, (struct figures){cases[i].short_of_it, threshold}));
+        assert_true(policy_rearms(&policy, (struct figures){cases[i].enough, threshold, 0}));
+        assert_false(policy_rearms(&policy, (struct figures){cases[i].short_of_it, threshold, 0}));
     }
-    assert_false(policy_rearms(&usual, (struct figures){"500", "10"}));
+    assert_false(policy_rearms(&usual, (struct figures){"500", "10", 0}));
 }
 
 static void a_cooldown_ends_on_the_millisecond(void **state G_GNUC_UNUSED)
@@ -121,7 +121,7 @@ static void a_refusal_binds_its_address_and_level(void **state G_GNUC_UNUSED)
 
 static void last_alerted_at_yields_to_the_ledger_and_to_depth(void **state G_GNUC_UNUSED)
 {
-    struct candidate candidate = {{"5", "10"}, ADDRESS, .last_alerted_at = NOW - HOUR};
+    struct candidate candidate = {{"5", "10", 0}, ADDRESS, .last_alerted_at = NOW - HOUR};
     struct standing none = {0};
     struct standing reset = {.last_told_at = NOW - HOUR};
     assert_int_equal(policy_judge(&usual, &candidate, &none, NOW).until, NOW + 47 * HOUR);

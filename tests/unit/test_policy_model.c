@@ -61,6 +61,10 @@ static bool daemon_scan(struct daemon *daemon, const struct world *world)
 {
     const struct spelling *sees = &daemon->sees;
     struct standing *standing = &daemon->standing;
+    const char *rearmed_to =
+        policy_rearms_to(&sees->policy, standing->told, sees->candidate.figures);
+    if (rearmed_to)
+        standing->told.rearmed_to = rearmed_to;
     if (!is_due(world)) {
         if (!standing->pending && world->balance != UNSET &&
             policy_rearms(&sees->policy, sees->candidate.figures))

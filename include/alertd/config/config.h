@@ -301,6 +301,8 @@ const struct digest *config_digest(const struct config *config, const char *name
 /* By `ledger_name`, exactly; NULL if there is none, and for NULL. */
 const struct rule *config_rule_in_ledger(const struct config *config, const char *name);
 const struct channel *config_channel_in_ledger(const struct config *config, const char *name);
+/* What the figures are that the ledger keeps for a rule or route; a balance, if that has gone. */
+enum rule_kind config_kind_in_ledger(const struct config *config, const char *origin);
 
 /* A duration as the file spells it, such as 1h30m. */
 bool config_parse_duration(const char *text, millis *length);

@@ -28,9 +28,10 @@ struct column {
 
 struct columns {
     _Atomic unsigned references;
-    int id, balance, threshold; /* indexes; -1 for an amount that a rule does without */
-    int period;                 /* resets_at, where the rule reads it; else -1 */
-    char *zone;                 /* the database's, for times that name none; or NULL */
+    enum rule_kind kind;
+    int id, balance, threshold, period; /* indexes; -1 for one that the rule does without */
+    char *notice;                       /* for an expiry, the seconds of its first level */
+    char *zone;                         /* the database's, for times that name none; or NULL */
     int count;
     struct column at[];
 };
@@ -63,6 +64,7 @@ struct account {
     struct columns *columns;
     wall_time last_alerted_at; /* 0 for never */
     wall_time period;          /* the time in that column; 0 for none */
+    char seconds_left[16];     /* until then, when the row was read */
     struct outlook outlook;    /* PACE_UNKNOWN without warn_before */
     uint32_t size;             /* of the block: a multiple of its alignment */
     uint32_t reason;           /* for FLAW_BREAKS_QUERY, the offset of its phrase */
@@ -79,6 +81,8 @@ struct account *account_append(GByteArray *block, struct columns *columns,
 /* The same for a row that cannot be read. `failure` is what PostgreSQL said of it. */
 struct account *account_append_broken(GByteArray *block, struct columns *columns, const char *id,
                                       const char *failure);
+/* For one that has just been appended, and was read at `now`. */
+void account_set_period(struct account *account, wall_time period, wall_time now);
 /* Fills `accounts` with those that lie one after another in `block`. */
 void accounts_in_block(const GByteArray *block, GPtrArray *accounts);
 
@@ -96,7 +100,7 @@ const char *account_value(const struct account *account, int index);
 const char *account_get(const struct account *account, const char *name);
 /* Never NULL. */
 const char *account_id(const struct account *account);
-/* Both are numbers, perhaps infinite, if the account is due or healthy. */
+/* By its kind. Both are numbers, perhaps infinite, if the account is due or healthy. */
 struct figures account_figures(const struct account *account);
 /* Has both amounts and is not due, nor has it merely slowed down since it ran short. */
 bool account_is_healthy(const struct account *account);

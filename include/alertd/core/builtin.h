@@ -32,7 +32,6 @@ struct builtin_facts {
     const char *sender; /* who writes */
     const char *id, *name, *label;
     const char *balance, *threshold; /* of a quota, what is used and what may be */
-    const char *percent;             /* of a quota */
     const char *time;                /* of the expiry, or of the quota's reset: for date_format() */
     struct date_zones zones;
     const char *currency;

@@ -1,6 +1,7 @@
 /* Who gets an alert, and when. Pure: the caller brings the time. */
 #pragma once
 
+#include "alertd/core/kind.h"
 #include "alertd/core/pause.h"
 
 #include <stdbool.h>
@@ -23,20 +24,22 @@ struct level {
 };
 
 struct policy {
+    enum rule_kind kind;
     enum direction when;
-    millis cooldown; /* FOREVER for `never` */
-    const struct level *levels;
+    millis cooldown;            /* FOREVER for `never` */
+    const struct level *levels; /* but for a balance, one or more, and the mildest first */
     size_t level_count;
     struct measure rearm;
     millis rearm_after;
 };
 
-/* An account's amounts. Borrowed. */
+/* What its kind makes of a row: see kind.h. Borrowed. */
 struct figures {
     const char *balance, *threshold;
+    wall_time period; /* 0 for none */
 };
 
-/* Whether each is a valid amount, Infinity or -Infinity, as the functions below require. */
+/* Whether each amount is a valid amount, Infinity or -Infinity, as the functions below require. */
 bool figures_are_numbers(struct figures figures);
 
 /* An alert whose cooldown may still run. */
@@ -44,6 +47,8 @@ struct past_alert {
     const char *level; /* empty for the threshold itself; NULL if there was no such alert */
     wall_time since;
     bool is_rearmed;
+    const char *rearmed_to; /* the levels deeper than this one have been re-armed; or NULL */
+    struct figures figures; /* as they were then, as far as that is known */
 };
 
 /* What one rule has done for one account on one channel. Borrows its text. */
@@ -51,10 +56,11 @@ struct standing {
     int version;         /* of the ledger's record */
     const char *pending; /* the delivery that waits, or NULL */
     bool is_muted;
-    bool is_key_void;       /* its key in Redis may be out of date */
-    struct past_alert told; /* the last that was accepted, and not reported lost */
-    wall_time last_told_at; /* which outlasts a reset */
-    struct miss miss;       /* one that came after it */
+    bool is_key_void;              /* its key in Redis may be out of date */
+    struct past_alert told;        /* the last that was accepted, and not reported lost */
+    wall_time last_told_at;        /* which outlasts a reset */
+    struct miss miss;              /* one that came after it */
+    struct figures missed_figures; /* known only of one that was left unanswered */
 };
 
 enum verdict {
@@ -94,12 +100,32 @@ struct candidate {
 struct judgement policy_judge(const struct policy *policy, const struct candidate *candidate,
                               const struct standing *standing, wall_time now);
 
+/* Ignores case; NULL if there is none. */
+const struct level *policy_find_level(const struct policy *policy, const char *name);
 /* The name of the deepest level reached; empty for none. */
 const char *policy_level(const struct policy *policy, struct figures figures);
 /* Whether that level is deeper than `earlier`. Never, if the policy no longer knows `earlier`. */
 bool policy_is_deeper(const struct policy *policy, struct figures figures, const char *earlier);
 /* Whether an account that is not due has recovered by the `rearm` margin. */
 bool policy_rearms(const struct policy *policy, struct figures figures);
+/* The alert's new `rearmed_to`, if the account is back past more of its levels by that margin;
+ * else NULL. */
+const char *policy_rearms_to(const struct policy *policy, struct past_alert alert,
+                             struct figures figures);
+/* Whether the balance is at zero or less, the quota used up, or the expiry passed. The figures
+ * need not be numbers. */
+bool policy_has_run_out(const struct policy *policy, struct figures figures);
+
+/* What a key in Redis keeps of an alert: its level, and for other kinds than a balance, enough of
+ * its figures to tell whether they have changed. */
+struct stamp {
+    char text[64];
+};
+
+struct stamp policy_stamp(const struct policy *policy, const char *level, struct figures figures);
+/* Whether the stamp alone shows that nothing is owed or re-armed, while its cooldown runs. */
+bool policy_stamp_holds(const struct policy *policy, const char *stamp, struct figures figures);
+
 /* When the alert stops suppressing others: FOREVER or more if it never does. */
 wall_time policy_cooldown_end(const struct policy *policy, struct past_alert alert);
 /* Whether a rule's `brake`, which is 0 for none, holds a scan that would alert so many accounts. */

@@ -34,6 +34,10 @@ struct mute_notice {
 /* account.muted or account.unmuted. NULL if no route is on it, or past MOST_HOPS. */
 char *payload_of_mute(const struct config *config, wall_time now, struct mute_notice notice);
 
-/* `account`, `balance` and `threshold`, and under warn_before `per_day`, `days_left` and
- * `empty_at`. All are strings, which keep their digits. One that is not known is left out. */
+/* By the kind: `balance` and `threshold`; `used`, `quota`, `percent` and `left`; or `days_left`.
+ * Then the period's column. All are strings, which keep their digits. One that is not known is
+ * left out. */
+json_t *payload_figures(enum rule_kind kind, struct figures figures);
+/* The same with `account` and any `kind` but balance, and under warn_before `per_day`, `days_left`
+ * and `empty_at`. */
 json_t *payload_fields_of(const struct account *account);

@@ -68,5 +68,5 @@ DEFINE_OWNED(explanation)
 const char *explanation_name(const struct explanation *explanation);
 /* One element of the command's array. */
 json_t *explanation_json(const struct explanation *explanation);
-/* failed, omitted, bad_row, due, healthy or no_amount. */
+/* failed, omitted, bad_row, due, healthy, no_amount, or expired if that was over a day ago. */
 const char *rule_finding_state(const struct rule_finding *finding);

@@ -1,7 +1,7 @@
 /* Builds the JSON of the commands and the API. What is not known is null. */
 #pragma once
 
-#include "alertd/base/clock.h"
+#include "alertd/core/policy.h"
 
 #include <glib.h>
 #include <jansson.h>
@@ -14,6 +14,8 @@ void put_time(json_t *object, const char *key, wall_time time);
 void put_number(json_t *object, const char *key, int64_t number);
 /* Null for 0. */
 void put_known_number(json_t *object, const char *key, int64_t number);
+/* `balance` and `threshold`, which are null for another kind, and then that kind's own fields. */
+void put_figures(json_t *object, enum rule_kind kind, struct figures figures);
 void put_flag(json_t *object, const char *key, bool flag);
 /* Appends to an array, as put_text() would write it. */
 void add_text(json_t *array, const char *text);

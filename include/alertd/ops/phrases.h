@@ -1,7 +1,7 @@
 /* Pieces of the English that operators read. Safe on any thread. */
 #pragma once
 
-#include "alertd/base/clock.h"
+#include "alertd/core/policy.h"
 
 #include <glib.h>
 
@@ -9,6 +9,9 @@
 struct time_text local_time(wall_time time);
 /* "5m ago" or "in 47h59m". */
 struct time_text relative_time(wall_time time, wall_time now);
+
+/* "balance 5, threshold 10", "used 85 of 100 (85%)" or "6d21h left". The caller frees it. */
+char *figures_phrase(enum rule_kind kind, const char *balance, const char *threshold);
 
 /* "s", unless there is just one. */
 const char *plural(int64_t count);

@@ -36,6 +36,7 @@ struct subject {
     struct gate *gate;
     GArray *observers; /* of struct observer, in the order attached */
     GStringChunk *text;
+    wall_time began;             /* its accounts are read after this */
     bool escalates;              /* so a mute matters even where there is no address */
     GHashTable *doubtful;        /* accounts whose key is not trusted; NULL to trust none */
     const struct census *census; /* of a scan. Borrowed; may be NULL */

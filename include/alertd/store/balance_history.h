@@ -9,8 +9,8 @@ struct past_balance {
     const char *id; /* spelt as the rule's query spells it */
     wall_time at;
     wall_time resets_at; /* as it stood then; 0 if `history` does not say */
-    const char *balance;
-    double amount; /* the same, as a finite number */
+    const char *balance; /* or the use of a quota */
+    double amount; /* the same as a finite number, which falls with spending: use is below zero */
     /* Why the row cannot be used, as a phrase; or NULL. The others are then only for showing: the
      * texts may be NULL, and the time 0. */
     const char *flaw;
@@ -29,7 +29,7 @@ struct history_request {
 };
 
 /* Streams the rows by id, in the order of source_all(), and then by time. Of an account's rows for
- * one time only the lowest is passed on. Fails with ERROR_INVALID if the query is wrong. */
+ * one time only the lowest amount is passed on. Fails with ERROR_INVALID if the query is wrong. */
 bool balance_history_read(struct source *source, const struct history_request *request,
                           GError **error);
 

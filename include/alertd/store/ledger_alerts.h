@@ -15,6 +15,10 @@ bool ledger_standings(struct ledger *ledger, const char *origin, const char *cha
                       struct standing_query *queries, size_t count, GStringChunk *text,
                       GError **error);
 
+/* Stores the `rearmed_to` of each, unless its record has changed since it was read. */
+bool ledger_rearm_levels(struct ledger *ledger, const char *origin, const char *channel,
+                         const struct standing_query *standings, size_t count, GError **error);
+
 /* The set of accounts whose cooldown key may be out of date, through a loss, reset or rearm. If
  * there are `most` or more, it has only some of them and `*are_too_many` is set. */
 GHashTable *ledger_doubtful_keys(struct ledger *ledger, const struct rule *rule,
@@ -29,6 +33,7 @@ struct new_alert {
     int version;                /* of the standing that was judged */
     wall_time imported_at;      /* not 0: no message, only the memory of one sent by other means */
     bool is_rearmed;            /* ... from which the account has already recovered */
+    struct figures figures;     /* ... and those that stand for its own */
     bool is_recorded;           /* the answer: false if another daemon was first */
 };
 

@@ -97,7 +97,7 @@ struct settlement {
     const char *event;
 
     /* What the attempt said. */
-    const char *balance, *threshold;
+    struct figures figures;
     unsigned segments;
     const char *subject, *text, *html; /* only with keep_text */
 

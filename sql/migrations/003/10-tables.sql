@@ -1,7 +1,8 @@
 -- The cooldown and the queue get tables of their own, and `delivery` keeps the history.
 
--- An alert that was accepted, and has not been reported lost.
-CREATE TYPE told_alert AS (delivery text COLLATE "C", at timestamptz, level text, balance text);
+-- An alert that was accepted, and has not been reported lost, with its figures at the time.
+CREATE TYPE told_alert AS (delivery text COLLATE "C", at timestamptz, level text, balance text,
+                           threshold text, period timestamptz);
 
 -- What one rule or route has done for one account on one channel. The indexed columns rarely
 -- change, so with room on its page an update touches no index.
@@ -18,6 +19,7 @@ CREATE TABLE cooldown (
     voided_at timestamptz, -- a loss, reset or rearm, of which the key in Redis cannot know
     recovered boolean NOT NULL DEFAULT false, -- the account was seen healthy since `latest`
     rearmed boolean NOT NULL DEFAULT false,   -- ... by the rule's margin
+    rearmed_to text, -- since it was told, it has been back past the levels deeper than this one
 
     -- The last miss. Its pause counts while it is `latest`.
     missed text COLLATE "C",

@@ -6,7 +6,8 @@ INSERT INTO cooldown (origin, account, channel, pending, latest, told, told_at, 
                       misses, dead_misses)
 SELECT h.origin, h.account, h.channel, CASE WHEN h.done_at IS NULL THEN h.id END, l.id,
        CASE WHEN NOT l.reset THEN CASE WHEN m.miss IS NULL THEN
-           ARRAY[(l.id, l.done_at, l.level, l.balance)::told_alert] ELSE '{}' END || earlier.told END,
+           ARRAY[(l.id, l.done_at, l.level, l.balance, l.threshold, NULL)::told_alert]
+           ELSE '{}' END || earlier.told END,
        CASE WHEN m.miss IS NULL THEN l.done_at ELSE (earlier.told[1]).at END,
        CASE WHEN l.reset OR l.rearmed OR l.remote_state = 'failed' THEN now() END,
        l.recovered IS TRUE, l.rearmed IS TRUE,
@@ -28,7 +29,8 @@ LEFT JOIN LATERAL (
         UNION ALL
         SELECT d.* FROM chain c JOIN delivery d ON d.id = c.displaced
         WHERE NOT c.reset AND NOT c.rearmed AND (c.cuts_into IS NOT NULL OR c.status = 'failed'))
-    SELECT array_agg((id, done_at, level, balance)::told_alert ORDER BY done_at DESC) AS told
+    SELECT array_agg((id, done_at, level, balance, threshold, NULL)::told_alert
+                     ORDER BY done_at DESC) AS told
     FROM chain
     WHERE (l.cuts_into IS NOT NULL OR m.miss IS NOT NULL) AND NOT reset AND NOT rearmed
       AND status IN ('sent', 'imported', 'forgotten')

@@ -8,6 +8,7 @@ ALTER TABLE delivery
     DROP weight, DROP claimed, DROP leased_until, DROP started, DROP fence, DROP tier,
     DROP retrying_ms, DROP failed_at, DROP refusals, DROP awaits_evidence,
     ADD cost numeric,    -- of the addresses that were accepted; NULL without a price
+    ADD period timestamptz, -- the row's resets_at or expires_at
     ADD is_dead boolean, -- whether each address that it did not reach was called dead
     RESET (fillfactor);
 ALTER TABLE recipient DROP is_final, DROP unknowns, DROP refusals;

@@ -4,6 +4,7 @@
 #include "loan.h"
 #include "source_link.h"
 #include "statement.h"
+#include "types.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -14,18 +15,6 @@
 #define MILLIS(time)                                                                               \
     "CASE WHEN isfinite(" time ") THEN"                                                            \
     " round(date_part('epoch', " time "::timestamptz) * 1000)::bigint END"
-
-enum type_oid {
-    OID_BIGINT = 20,
-    OID_SMALLINT = 21,
-    OID_INTEGER = 23,
-    OID_TEXT = 25,
-    OID_VARCHAR = 1043,
-    OID_DATE = 1082,
-    OID_TIMESTAMP = 1114,
-    OID_TIMESTAMPTZ = 1184,
-    OID_UUID = 2950,
-};
 
 /* The columns of `history`, and of the statement around it. */
 enum {
@@ -50,14 +39,10 @@ int balance_history_compare_ids(const struct columns *columns, const char *left,
     return strcmp(left, right);
 }
 
-static bool is_time(Oid type)
+static bool find_columns(const PGresult *description, enum rule_kind kind, int indexes[NEEDED],
+                         GError **error)
 {
-    return type == OID_TIMESTAMPTZ || type == OID_TIMESTAMP || type == OID_DATE;
-}
-
-static bool find_columns(const PGresult *description, int indexes[NEEDED], GError **error)
-{
-    static const char *const names[NEEDED] = {"id", "at", "balance", "resets_at"};
+    const char *const names[NEEDED] = {"id", "at", names_of_kind(kind)->balance, "resets_at"};
     for (int i = 0; i < NEEDED; i++) {
         int count = 0;
         indexes[i] = -1;
@@ -69,9 +54,9 @@ static bool find_columns(const PGresult *description, int indexes[NEEDED], GErro
         }
         if (count > 1 || (count == 0 && i != RESETS_AT))
             return error_set(error, ERROR_INVALID,
-                             "it has %s column %s; it must select id, at and balance",
-                             count ? "more than one" : "no", names[i]);
-        if (count && (i == AT || i == RESETS_AT) && !is_time(PQftype(description, indexes[i])))
+                             "it has %s column %s; it must select id, at and %s",
+                             count ? "more than one" : "no", names[i], names[BALANCE]);
+        if (count && (i == AT || i == RESETS_AT) && !type_is_time(PQftype(description, indexes[i])))
             return error_set(
                 error, ERROR_INVALID,
                 "its column %s is no timestamp or date; cast it, or use to_timestamp()", names[i]);
@@ -82,22 +67,22 @@ static bool find_columns(const PGresult *description, int indexes[NEEDED], GErro
 /* As text, 10 would sort before 9. */
 static const char *order_of_balance(Oid type)
 {
-    return type == OID_TEXT || type == OID_VARCHAR ? "CASE WHEN balance ~ " PLAIN_NUMBER
-                                                     " THEN balance::numeric END"
-                                                   : "balance";
+    return type == TYPE_TEXT || type == TYPE_VARCHAR ? "CASE WHEN balance ~ " PLAIN_NUMBER
+                                                       " THEN balance::numeric END"
+                                                     : "balance";
 }
 
 /* The id in the type of the rule's own, or NULL if it cannot be one. */
 static const char *key_of(const struct columns *columns, Oid type)
 {
     if (has_numeric_id(columns))
-        return type == OID_BIGINT || type == OID_INTEGER || type == OID_SMALLINT
+        return type == TYPE_INT8 || type == TYPE_INT4 || type == TYPE_INT2
                    ? "id"
                    : "CASE WHEN id::text ~ " PLAIN_NUMBER " THEN trim_scale(id::text::numeric) END";
     if (columns->at[columns->id].kind == COLUMN_UUID)
-        return type == OID_UUID ? "id"
-                                : "CASE WHEN trim(id::text) ~* '^([0-9a-f]{4}-?){7}[0-9a-f]{4}$'"
-                                  " THEN trim(id::text)::uuid END";
+        return type == TYPE_UUID ? "id"
+                                 : "CASE WHEN trim(id::text) ~* '^([0-9a-f]{4}-?){7}[0-9a-f]{4}$'"
+                                   " THEN trim(id::text)::uuid END";
     return "id::text COLLATE \"C\"";
 }
 
@@ -119,11 +104,12 @@ static char *select_sorted(const struct history_request *request, const char *qu
                          " CASE WHEN (%s) IS NULL THEN id::text END"
                          " FROM (SELECT c%d AS id, c%d AS at, c%d%s AS balance, %s AS resets_at"
                          " FROM (%s\n) h(%s)) past"
-                         " WHERE %s ORDER BY 1, 2, %s",
+                         " WHERE %s ORDER BY 1, 2, %s%s",
         key, key, indexes[ID], indexes[AT], indexes[BALANCE],
         statement_is_money(description, indexes[BALANCE]) ? "::numeric" : "", reset, query,
         names->str, request->only_id ? is_id : "true",
-        order_of_balance(PQftype(description, indexes[BALANCE])));
+        order_of_balance(PQftype(description, indexes[BALANCE])),
+        request->rule->policy.kind == RULE_QUOTA ? " DESC NULLS LAST" : "");
 }
 
 struct stream {
@@ -158,6 +144,8 @@ static bool pass_on(void *context, const PGresult *cells, GError **error)
         g_string_assign(stream->balance, PQgetvalue(cells, 0, BALANCE));
         row.balance = g_strstrip(stream->balance->str);
         row.amount = g_ascii_strtod(row.balance, NULL);
+        if (stream->request->rule->policy.kind == RULE_QUOTA)
+            row.amount = -row.amount;
     }
     if (!(row.flaw = flaw_of(cells, &row))) {
         if (row.at == stream->last_at && g_strcmp0(row.id, stream->last_id->str) == 0)
@@ -183,7 +171,7 @@ static bool read_on(PGconn *link, const struct history_request *request, struct 
     g_autofree char *describe = g_strdup_printf("SELECT * FROM (%s\n) h LIMIT 0", query);
     g_autoptr(PGresult) description = query_run(link, describe, none, deadline, error);
     int indexes[NEEDED] = {0};
-    if (!description || !find_columns(description, indexes, error))
+    if (!description || !find_columns(description, request->rule->policy.kind, indexes, error))
         return false;
 
     g_autofree char *select = select_sorted(request, query, description, indexes);

@@ -36,6 +36,11 @@ static struct standing read_standing(struct row row)
         .told.level = row_text(row, "told_level"),
         .told.since = row_number(row, "told_at"),
         .told.is_rearmed = row_flag(row, "is_rearmed"),
+        .told.rearmed_to = row_text(row, "rearmed_to"),
+        .told.figures = {row_text(row, "told_balance"), row_text(row, "told_threshold"),
+                         row_number(row, "told_period")},
+        .missed_figures = {row_text(row, "missed_balance"), row_text(row, "missed_threshold"),
+                           row_number(row, "missed_period")},
         .last_told_at = row_number(row, "last_told_at"),
         .miss = read_miss(row),
     };
@@ -59,6 +64,23 @@ bool ledger_standings(struct ledger *ledger, const char *origin, const char *cha
     for (struct row row = {rows, 0, text}; row.index < PQntuples(rows); row.index++)
         queries[row_number(row, "place")].standing = read_standing(row);
     return rows != NULL;
+}
+
+bool ledger_rearm_levels(struct ledger *ledger, const char *origin, const char *channel,
+                         const struct standing_query *standings, size_t count, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, origin);
+    params_text(params, channel);
+    struct list *ids = params_list(params);
+    struct list *versions = params_list(params);
+    struct list *levels = params_list(params);
+    for (size_t i = 0; i < count; i++) {
+        list_text(ids, standings[i].account);
+        list_number(versions, standings[i].standing.version);
+        list_text(levels, standings[i].standing.told.rearmed_to);
+    }
+    return count == 0 || ledger_do(ledger, "rearm_levels", params, error);
 }
 
 GHashTable *ledger_doubtful_keys(struct ledger *ledger, const struct rule *rule,
@@ -103,6 +125,7 @@ bool ledger_record_alerts(struct ledger *ledger, const char *origin, const char 
         if (alert->imported_at) {
             field_number(records, "imported_at", alert->imported_at);
             field_flag(records, "is_rearmed", alert->is_rearmed);
+            field_figures(records, alert->figures);
         }
     }
     g_autoptr(PGresult) rows = ledger_call(ledger, "record_alerts", params, error);

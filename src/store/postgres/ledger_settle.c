@@ -12,8 +12,7 @@ static void add_attempt(struct records *records, const struct settlement *it)
         field_flag(records, "is_dead", it->is_dead_address);
     field_bytes(records, "reference", it->reference);
     field_text(records, "level", it->level);
-    field_text(records, "balance", it->balance);
-    field_text(records, "threshold", it->threshold);
+    field_figures(records, it->figures);
     field_number_if(records, "segments", it->segments != 0, it->segments);
     field_bytes(records, "subject", it->subject);
     field_bytes(records, "text", it->text);

@@ -188,6 +188,13 @@ void field_number_if(struct records *records, const char *name, bool is_known, i
         field_number(records, name, number);
 }
 
+void field_figures(struct records *records, struct figures figures)
+{
+    field_text(records, "balance", figures.balance);
+    field_text(records, "threshold", figures.threshold);
+    field_number_if(records, "period", figures.period != 0, figures.period);
+}
+
 void field_flag(struct records *records, const char *name, bool flag)
 {
     g_string_append(open_field(records, name), flag ? "true}]" : "false}]");

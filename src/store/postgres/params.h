@@ -2,6 +2,7 @@
 #pragma once
 
 #include "alertd/base/owned.h"
+#include "alertd/core/policy.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -42,4 +43,6 @@ void field_text(struct records *records, const char *name, const char *text);
 void field_bytes(struct records *records, const char *name, const char *text);
 void field_number(struct records *records, const char *name, int64_t number);
 void field_number_if(struct records *records, const char *name, bool is_known, int64_t number);
+/* As balance, threshold and period. */
+void field_figures(struct records *records, struct figures figures);
 void field_flag(struct records *records, const char *name, bool flag);

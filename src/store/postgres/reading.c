@@ -192,9 +192,11 @@ static bool read_clock(struct reading *reading, GError **error)
     g_autoptr(PGresult) now = query_run(
         reading->loan.link, "SELECT floor(date_part('epoch', clock_timestamp()) * 1000)::bigint",
         NULL, reading_deadline(reading), error);
-    if (now)
-        reading->reader->clock_offset = cell_number(now, 0, 0) - clock_now();
-    return now != NULL;
+    if (!now)
+        return false;
+    reading->now = cell_number(now, 0, 0);
+    reading->reader->clock_offset = reading->now - clock_now();
+    return true;
 }
 
 bool reading_begin(struct reading *reading, struct reader *reader, struct reading_terms terms,
@@ -205,10 +207,11 @@ bool reading_begin(struct reading *reading, struct reader *reader, struct readin
         .reader = reader,
         .terms = terms,
         .ends_at = clock_now() + terms.timeout,
-        .query.when = rule->policy.when,
+        .query.rule = rule,
     };
+    bool needs_clock = rule->warn_before || rule->policy.kind != RULE_BALANCE;
     return connect_and_open(reading, USE_QUERY, error) &&
-           (!rule->warn_before || read_clock(reading, error)) &&
+           (!needs_clock || read_clock(reading, error)) &&
            set_query(reading, statement_trim(rule->query), error);
 }
 
@@ -245,7 +248,8 @@ static bool add_values(void *context, const char *const *values, GError **error)
     struct account *account =
         account_append(filling->block, columns, values, is_due && *is_due == 't');
     account->last_alerted_at = alerted_at ? g_ascii_strtoll(alerted_at, NULL, 10) : 0;
-    account->period = period ? g_ascii_strtoll(period, NULL, 10) : 0;
+    if (period)
+        account_set_period(account, g_ascii_strtoll(period, NULL, 10), filling->reading->now);
     account->may_have_twin = filling->may_miss_twins;
     return spool_add(filling->spool, account, error);
 }

@@ -15,7 +15,8 @@ struct reader {
 
     /* How many statements the log has reported as stuck, and still run. */
     _Atomic unsigned stuck;
-    /* From this machine's instants to the database's time; known only under warn_before. */
+    /* From this machine's instants to the database's time; known only where figures depend on it.
+     */
     _Atomic millis clock_offset;
 };
 
@@ -31,6 +32,7 @@ struct reading {
     instant ends_at;
     struct loan loan;
     bool was_locked_out;
+    wall_time now;        /* by the database's clock, if the reader has its offset */
     bool blames_database; /* the failure has been reported as its outage */
     struct described_query query;
 };

@@ -12,17 +12,24 @@ static wall_time time_of(const struct sighting *sighting)
     return source_time(sighting->source, sighting->rule, sighting->began);
 }
 
-/* NAN if it has none from which to learn. */
+/* NAN if it has none from which to learn. A quota's is its use, below zero, so that a change of the
+ * quota is neither spending nor a top-up. */
 static double balance_of(const struct account *account)
 {
     const char *text = account_figures(account).balance;
     double balance = text && !account_flaw(account) ? g_ascii_strtod(text, NULL) : NAN;
-    return isfinite(balance) ? balance : NAN;
+    if (!isfinite(balance))
+        return NAN;
+    return account->columns->kind == RULE_QUOTA ? -balance : balance;
 }
 
 static struct pace_terms terms_of(const struct sighting *sighting, const struct account *account)
 {
-    return (struct pace_terms){sighting->rule->warn_before, .resets_at = account->period};
+    struct pace_terms terms = {sighting->rule->warn_before, .resets_at = account->period};
+    const char *quota = account_figures(account).threshold;
+    if (account->columns->kind == RULE_QUOTA)
+        terms.credit = quota ? g_ascii_strtod(quota, NULL) : INFINITY;
+    return terms;
 }
 
 bool sighting_apply(const struct sighting *sighting, const struct account *account,

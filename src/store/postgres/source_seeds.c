@@ -2,10 +2,13 @@
 
 #include "alertd/store/balance_history.h"
 
+#include <math.h>
+
 #define BATCH 1000
 
 struct seeding {
     millis horizon;
+    double credit;
     wall_time now;
     seed_handler *on_batch;
     void *context;
@@ -38,7 +41,7 @@ static bool replay(void *context, const struct past_balance *row, GError **error
             .account = g_string_chunk_insert(seeding->ids, row->id), .has_changed = true};
         seeding->seen_at = 0;
     }
-    struct pace_terms terms = {seeding->horizon, .resets_at = row->resets_at};
+    struct pace_terms terms = {seeding->horizon, seeding->credit, row->resets_at};
     pace_observe(&seeding->entries[seeding->count - 1].pace, terms, row->amount, seeding->seen_at,
                  row->at);
     seeding->seen_at = row->at;
@@ -49,10 +52,9 @@ static bool read_seeds(struct source *source, struct history_request request, wa
                        seed_handler *on_batch, void *context, GError **error)
 {
     struct seeding seeding = {request.rule->warn_before,
-                              now,
-                              on_batch,
-                              context,
-                              .ids = g_string_chunk_new(4096),
+                              /* The history does not say what a quota was. */
+                              request.rule->policy.kind == RULE_QUOTA ? INFINITY : 0, now, on_batch,
+                              context, .ids = g_string_chunk_new(4096),
                               .entries = g_new(struct pace_entry, BATCH)};
     request.on_row = replay;
     request.context = &seeding;

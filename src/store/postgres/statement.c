@@ -1,5 +1,8 @@
 #include "statement.h"
 
+#include "alertd/core/amount.h"
+#include "types.h"
+
 char *statement_describe(const char *query)
 {
     return g_strdup_printf("SELECT * FROM (%s\n) q LIMIT 0", query);
@@ -50,15 +53,61 @@ static void append_value(GString *sql, const struct described_query *query, int 
     append_form(sql, statement_is_money(query->description, index) ? "#::numeric" : "#", index);
 }
 
+static bool has_type(const struct described_query *query, int index, Oid type, Oid or_type)
+{
+    return PQftype(query->description, index) == type ||
+           PQftype(query->description, index) == or_type;
+}
+
+/* As alertd itself reads it. A plain cast would round a float. */
+static void append_exact(GString *sql, const struct described_query *query, int index)
+{
+    bool is_float = has_type(query, index, TYPE_FLOAT4, TYPE_FLOAT8);
+    append_form(sql, is_float ? "#::text::numeric" : "#::numeric", index);
+}
+
+static void append_quota_is_due(GString *sql, const struct described_query *query)
+{
+    int used = query->columns->balance, quota = query->columns->threshold;
+    g_autofree char *share = amount_share("1", query->rule->policy.levels[0].at.amount);
+    /* Integers and floats are slow to make exact, so a rough test leaves out most rows first. */
+    bool has_rough_test = !has_type(query, used, TYPE_NUMERIC, TYPE_MONEY) &&
+                          !has_type(query, quota, TYPE_NUMERIC, TYPE_MONEY);
+    if (has_rough_test)
+        g_string_append_printf(sql, "CASE WHEN c%d >= c%d * (%s * 0.999)::float8 THEN ", used,
+                               quota, share);
+    append_exact(sql, query, used);
+    append_exact(g_string_append(sql, " >= "), query, quota);
+    g_string_append_printf(sql, " * %s AND ", share);
+    append_value(sql, query, quota);
+    g_string_append(sql, has_rough_test ? " > 0 ELSE false END" : " > 0");
+}
+
+/* The bounds take the column's type, once, so that no row needs the rules of a time zone. */
+static void append_expiry_is_due(GString *sql, const struct described_query *query)
+{
+    int at = query->columns->period;
+    const char *cast = has_type(query, at, TYPE_TIMESTAMP, TYPE_DATE) ? "::timestamp" : "";
+    g_string_append_printf(sql,
+                           "c%d BETWEEN (SELECT (now() - interval '%d s')%s)"
+                           " AND (SELECT (now() + interval '%s s')%s)",
+                           at, (int)(EXPIRY_GRACE / SECOND), cast, query->columns->notice, cast);
+}
+
 static void append_is_due(GString *sql, const struct described_query *query)
 {
-    if (query->columns->threshold < 0) {
+    const struct columns *columns = query->columns;
+    if ((columns->kind == RULE_EXPIRY ? columns->period : columns->threshold) < 0) {
         g_string_append(sql, "false");
-        return;
+    } else if (columns->kind == RULE_EXPIRY) {
+        append_expiry_is_due(sql, query);
+    } else if (columns->kind == RULE_QUOTA) {
+        append_quota_is_due(sql, query);
+    } else {
+        append_value(sql, query, columns->balance);
+        g_string_append(sql, query->rule->policy.when == WHEN_BELOW ? " <= " : " >= ");
+        append_value(sql, query, columns->threshold);
     }
-    append_value(sql, query, query->columns->balance);
-    g_string_append(sql, query->when == WHEN_BELOW ? " <= " : " >= ");
-    append_value(sql, query, query->columns->threshold);
 }
 
 static void append_id_test(GString *sql, const struct columns *columns, const char *comparison,
@@ -111,9 +160,10 @@ static void append_from(GString *sql, const struct described_query *query)
 char *statement_narrow(const struct described_query *query)
 {
     const struct columns *columns = query->columns;
+    const struct kind_names *names = names_of_kind(columns->kind);
     GString *sql = g_string_new(NULL);
-    g_string_printf(sql, "SELECT c%d AS id, c%d AS balance, c%d AS threshold", columns->id,
-                    columns->balance, columns->threshold);
+    g_string_printf(sql, "SELECT c%d AS id, c%d AS %s, c%d AS %s", columns->id, columns->balance,
+                    names->balance, columns->threshold, names->threshold);
     if (columns->period >= 0)
         append_form(sql, ", # AS resets_at", columns->period);
     append_from(sql, query);

@@ -18,7 +18,7 @@ const char *statement_id_type(const struct columns *columns);
 
 struct described_query {
     char *text; /* trimmed */
-    enum direction when;
+    const struct rule *rule;
     bool is_unordered;   /* its rows need no sorting */
     bool has_unique_ids; /* as far as is known */
     PGresult *description;

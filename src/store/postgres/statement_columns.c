@@ -1,27 +1,7 @@
 /* Reads the description of a query's columns, and checks those that alertd needs. */
 #include "statement.h"
 
-/* From pg_type, where they never change. A domain is described as its base type. */
-enum {
-    TYPE_BOOL = 16,
-    TYPE_NAME = 19,
-    TYPE_INT8 = 20,
-    TYPE_INT2 = 21,
-    TYPE_INT4 = 23,
-    TYPE_TEXT = 25,
-    TYPE_JSON = 114,
-    TYPE_FLOAT4 = 700,
-    TYPE_FLOAT8 = 701,
-    TYPE_MONEY = 790,
-    TYPE_BPCHAR = 1042,
-    TYPE_VARCHAR = 1043,
-    TYPE_DATE = 1082,
-    TYPE_TIMESTAMP = 1114,
-    TYPE_TIMESTAMPTZ = 1184,
-    TYPE_NUMERIC = 1700,
-    TYPE_UUID = 2950,
-    TYPE_JSONB = 3802,
-};
+#include "types.h"
 
 static enum column_kind kind_of(Oid type)
 {
@@ -80,7 +60,7 @@ static bool find_time(const struct columns *columns, const PGresult *description
 {
     *index = columns_find(columns, name);
     Oid type = *index < 0 ? TYPE_TIMESTAMPTZ : PQftype(description, *index);
-    if (type == TYPE_TIMESTAMPTZ || type == TYPE_TIMESTAMP || type == TYPE_DATE)
+    if (type_is_time(type))
         return true;
     if (kind_of(type) == COLUMN_INTEGER || kind_of(type) == COLUMN_DECIMAL)
         return error_set(error, ERROR_INVALID,
@@ -90,6 +70,15 @@ static bool find_time(const struct columns *columns, const PGresult *description
     return error_set(error, ERROR_INVALID,
                      "the column %s is not a time; cast it, as in %s::timestamptz AS %s", name,
                      name, name);
+}
+
+static bool find_figures(struct columns *columns, GError **error)
+{
+    const struct kind_names *names = names_of_kind(columns->kind);
+    if (columns->kind == RULE_EXPIRY)
+        return find_required(columns, names->period, &columns->period, error);
+    return find_amount(columns, names->balance, &columns->balance, error) &&
+           find_amount(columns, names->threshold, &columns->threshold, error);
 }
 
 static bool check_columns(struct columns *columns, const PGresult *description,
@@ -104,22 +93,22 @@ static bool check_columns(struct columns *columns, const PGresult *description,
                              name);
     }
     int alerted;
-    if (!find_time(columns, description, "last_alerted_at", &alerted, error) ||
-        (rule->warn_before &&
-         !find_time(columns, description, "resets_at", &columns->period, error)) ||
-        !find_required(columns, "id", &columns->id, error))
-        return false;
-    GError **amount_error = needs_amounts ? error : NULL;
-    return (find_amount(columns, "balance", &columns->balance, amount_error) &&
-            find_amount(columns, "threshold", &columns->threshold, amount_error)) ||
-           !needs_amounts;
+    bool has_period = rule->warn_before || rule->policy.kind != RULE_BALANCE;
+    return find_time(columns, description, "last_alerted_at", &alerted, error) &&
+           (!has_period || find_time(columns, description, names_of_kind(rule->policy.kind)->period,
+                                     &columns->period, error)) &&
+           find_required(columns, "id", &columns->id, error) &&
+           (find_figures(columns, needs_amounts ? error : NULL) || !needs_amounts);
 }
 
 struct columns *statement_columns(const PGresult *description, const struct rule *rule,
                                   bool needs_amounts, GError **error)
 {
     struct columns *columns = columns_new(PQnfields(description));
+    columns->kind = rule->policy.kind;
     columns->balance = columns->threshold = -1;
+    if (rule->policy.kind == RULE_EXPIRY)
+        columns->notice = g_strdup(rule->policy.levels[0].at.amount);
     for (int i = 0; i < columns->count; i++) {
         columns->at[i].name = g_utf8_make_valid(PQfname(description, i), -1);
         columns->at[i].kind = kind_of(PQftype(description, i));

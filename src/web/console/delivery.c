@@ -1,6 +1,7 @@
 /* One message: its story, its text, and what can be done about it. */
 #include "../calls.h"
 #include "alertd/ops/names.h"
+#include "figures.h"
 #include "pages.h"
 #include "timeline.h"
 #include "vocabulary.h"
@@ -93,8 +94,8 @@ static void show_facts(struct page *page, const struct delivery_report *delivery
     show_fact(page, say(page, "Channel"), names_show_channel(config, delivery->channel), NULL);
     show_fact(page, say(page, "Rule"), names_show_origin(config, delivery->origin), NULL);
     show_fact(page, say(page, "Level"), delivery->level, NULL);
-    show_fact(page, say(page, "Balance"), delivery->balance, NULL);
-    show_fact(page, say(page, "Threshold"), delivery->threshold, NULL);
+    show_figures(page, config_kind_in_ledger(config, delivery->origin),
+                 (struct figures){.balance = delivery->balance, .threshold = delivery->threshold});
     show_fact(page, say(page, "SMS segments"),
               delivery->segments ? page_number(page, delivery->segments) : NULL, NULL);
     show_fact(page, say(page, "Attempts"), page_number(page, delivery->attempts), NULL);

@@ -60,7 +60,7 @@ static void show_brake(struct page *page, const struct preview *preview,
                         alerted, page_number(page, preview->rule->brake)));
     if (report->held_since && !report->is_released && page->exchange->access->may_act) {
         confirmation_open(page, "release", say(page, "Release the brake…"),
-                          say(page, "Make sure that the balances are right, and read the messages "
+                          say(page, "Make sure that the figures are right, and read the messages "
                                     "below. What is sent cannot be called back."));
         page_hidden_field(page, "rule", preview->rule->name);
         confirmation_close(page, say(page, "Send {1} messages to {2} accounts",

@@ -1,6 +1,7 @@
 #include "standing.h"
 
 #include "alertd/ops/names.h"
+#include "figures.h"
 #include "timeline.h"
 #include "vocabulary.h"
 
@@ -9,7 +10,9 @@ static void show_pace(struct page *page, const struct rule_finding *finding)
     const char *per_day = finding->per_day;
     show_fact(page, say(page, "Spending"),
               per_day ? say(page, "About {1} a day", per_day)
-                      : say(page, "Not known yet, so the threshold alone decides"),
+              : finding->rule->policy.kind == RULE_QUOTA
+                  ? say(page, "Not known yet, so the levels alone decide")
+                  : say(page, "Not known yet, so the threshold alone decides"),
               NULL);
     millis left = finding->account->outlook.time_left;
     if (finding->empty_at && left > 0)
@@ -22,8 +25,8 @@ static void show_pace(struct page *page, const struct rule_finding *finding)
 static void show_amounts(struct page *page, const struct rule_finding *finding)
 {
     html(page->out, "<dl class='facts'>");
-    show_fact(page, say(page, "Balance"), finding->balance, NULL);
-    show_fact(page, say(page, "Threshold"), finding->threshold, NULL);
+    show_figures(page, finding->rule->policy.kind,
+                 (struct figures){finding->balance, finding->threshold, finding->account->period});
     show_fact(page, say(page, "Level"), finding->level, NULL);
     if (finding->rule->warn_before)
         show_pace(page, finding);

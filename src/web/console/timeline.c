@@ -2,6 +2,7 @@
 
 #include "alertd/ops/names.h"
 #include "alertd/ops/phrases.h"
+#include "figures.h"
 #include "vocabulary.h"
 
 struct entry {
@@ -36,12 +37,6 @@ static void add(struct timeline *timeline, struct entry entry)
 {
     if (entry.at)
         g_array_append_val(timeline->entries, entry);
-}
-
-static const char *amounts(struct page *page, const char *balance, const char *threshold)
-{
-    return balance && threshold ? say(page, "balance {1}, threshold {2}", balance, threshold)
-                                : NULL;
 }
 
 static const char *join(struct page *page, const char *first, const char *second)
@@ -117,15 +112,17 @@ void timeline_add_delivery(struct timeline *timeline, const struct delivery_repo
             ? say(page, "{1} could not reach the customer, so a message was queued for {2}",
                   names_show_channel(page->config, delivery->escalated_from), channel)
             : say(page, "{1} queued a message for {2}", origin, channel);
-    add(timeline,
-        (struct entry){delivery->created_at, PLAIN, cause,
-                       join(page, amounts(page, delivery->balance, delivery->threshold), level),
-                       delivery->id});
+    add(timeline, (struct entry){delivery->created_at, PLAIN, cause,
+                                 join(page,
+                                      figures_in_words(page, delivery->origin, delivery->balance,
+                                                       delivery->threshold),
+                                      level),
+                                 delivery->id});
     add(timeline, outcome_of(page, delivery, carrier ? carrier : channel));
     add_unreached(timeline, delivery);
     add_report(timeline, delivery, carrier ? carrier : channel);
 
-    const char *recovery = say(page, "The balance is healthy again, for {1}", origin);
+    const char *recovery = say(page, "The account is healthy again, for {1}", origin);
     const char *key = join(page, recovery, page_time(page, delivery->recovered_at));
     if (g_hash_table_add(timeline->recoveries, g_string_chunk_insert(page->text, key)))
         add(timeline, (struct entry){delivery->recovered_at, GOOD, .title = recovery});
@@ -136,7 +133,7 @@ void timeline_add_skip(struct timeline *timeline, const struct skip_report *skip
     struct page *page = timeline->page;
     struct term term = verdict_term(page, skip->verdict);
     const char *detail = join(page, names_show_origin(page->config, skip->origin),
-                              amounts(page, skip->balance, skip->threshold));
+                              figures_in_words(page, skip->origin, skip->balance, skip->threshold));
     if (g_str_has_prefix(skip->verdict, "bad_"))
         detail = join(page, detail, skip->reason);
     if (skip->until)

@@ -60,7 +60,8 @@ static const struct entry verdicts[] = {
 static const struct entry states[] = {
     {"due", {WARY, PHRASE("Due"), ""}},
     {"healthy", {GOOD, PHRASE("Healthy"), ""}},
-    {"no_amount", {PLAIN, PHRASE("No balance or threshold"), ""}},
+    {"no_amount", {PLAIN, PHRASE("No amount or limit"), ""}},
+    {"expired", {PLAIN, PHRASE("Expired over a day ago"), ""}},
     {"bad_row", {BAD, PHRASE("Bad data"), ""}},
     {"omitted",
      {PLAIN, PHRASE("Not watched"), PHRASE("This rule's query leaves the account out.")}},
