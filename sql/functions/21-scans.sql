@@ -4,7 +4,7 @@
 CREATE FUNCTION begin_scan(of_rule text, daemon_id text, interval_ms bigint, forced boolean,
                            does_escalate boolean,
                            OUT wait_ms bigint, OUT is_released boolean, OUT failed integer,
-                           OUT last_due bigint)
+                           OUT last_due bigint, OUT released_most bigint)
 LANGUAGE plpgsql :settings AS $$
 DECLARE
     o origin;
@@ -12,6 +12,7 @@ BEGIN
     SELECT * INTO STRICT o FROM origin WHERE name = of_rule FOR UPDATE;
     UPDATE origin SET escalates = does_escalate WHERE name = of_rule AND escalates <> does_escalate;
     is_released := o.released;
+    released_most := o.released_most;
     failed := o.failures;
     last_due := coalesce(o.due, -1);
     wait_ms := greatest(0, CASE
@@ -20,10 +21,13 @@ BEGIN
         WHEN o.failures > 0 THEN ms(o.ended_at) - ms(now())
                                  + least(interval_ms, 60000, 500 << least(o.failures, 7))
         WHEN o.released THEN 0
+        -- However many resets come, scans take no more than a fifth of the time.
+        WHEN o.is_wanted THEN least(least(ms(o.ended_at) - ms(now()), 0) + 4 * o.took_ms,
+                                    least(ms(o.began_at) - ms(now()), 0) + interval_ms)
         ELSE least(ms(o.began_at) - ms(now()), 0) + interval_ms END);
     IF wait_ms = 0 THEN
         UPDATE origin
-        SET scanner = daemon_id, began_at = now(),
+        SET scanner = daemon_id, began_at = now(), is_wanted = false,
             by_once = EXISTS (SELECT FROM daemon WHERE id = daemon_id AND is_once)
         WHERE name = of_rule;
     END IF;
@@ -35,8 +39,8 @@ BEGIN
     UPDATE origin SET released = false, held_since = NULL, held = 0 WHERE name = of_rule;
 END $$;
 
--- `counts` is due, queued, suppressed, skipped, held and took_ms. Of a scan that failed, only a hold
--- is kept.
+-- `counts` is due, queued, suppressed, skipped, held, took_ms, waiting and missed. Of a scan that
+-- failed, only a hold is kept.
 CREATE FUNCTION end_scan(of_rule text, daemon_id text, reason bytea, counts bigint[],
                          held_event bytea)
 RETURNS void LANGUAGE plpgsql :settings AS $$
@@ -53,8 +57,8 @@ BEGIN
         UPDATE origin
         SET scanner = NULL, ended_at = now(), succeeded_at = now(), failures = 0, failure = NULL,
             due = counts[1], queued = counts[2], suppressed = counts[3], skipped = counts[4],
-            took_ms = counts[6], admitted = 0, held = 0, held_since = NULL,
-            released = released AND counts[5] > 0
+            took_ms = counts[6], waiting = counts[7], missed = counts[8], admitted = 0, held = 0,
+            held_since = NULL, released = released AND counts[5] > 0
         WHERE name = of_rule;
     END IF;
 

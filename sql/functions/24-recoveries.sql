@@ -89,7 +89,8 @@ BEGIN
 END $$;
 
 CREATE TYPE recovery AS (origin text COLLATE "C", account text COLLATE "C",
-                         channel text COLLATE "C", version integer, rearms boolean, event bytea);
+                         channel text COLLATE "C", version integer, has_risen boolean,
+                         rearms boolean, event bytea);
 
 -- Marks the cooldowns of accounts that were seen healthy, and raises one event for each account
 -- that may have been told. Deferred alerts come due, so that their pool cancels them.
@@ -112,7 +113,8 @@ BEGIN
         WHERE s.pending IS NULL AND c.origin = ANY (ARRAY[s.origin]) AND c.account = s.account
           AND c.channel = s.channel
     ), timed AS (
-        UPDATE delivery d SET recovered = true, recovery_ms = ms(now()) - ms(d.done_at)
+        UPDATE delivery d
+        SET recovered = true, has_risen = s.has_risen, recovery_ms = ms(now()) - ms(d.done_at)
         FROM seen s WHERE s.pending IS NULL AND NOT s.recovered AND d.id = ANY (ARRAY[s.latest])
     ), woken AS (
         UPDATE queue q SET due_at = now() FROM seen s

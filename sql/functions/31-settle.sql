@@ -50,6 +50,9 @@ BEGIN
         PERFORM review_list(s.id);
     END LOOP;
 
+    UPDATE channel SET tried_at = now()
+    WHERE name = by_carrier AND down_since IS NOT NULL
+      AND EXISTS (SELECT FROM unnest(taken) WHERE age_ms IS NOT NULL);
     PERFORM note_untold(ended);
     PERFORM note_pending_escalations(ARRAY(
         SELECT id FROM unnest(taken)
@@ -94,7 +97,8 @@ BEGIN
         RETURNING q, s
     ), taken AS (
         SELECT q, s, clock_timestamp() - span((s).age_ms) AS attempted_at,
-               CASE WHEN (s).status = 'sent' THEN price * greatest((s).segments, 1) END AS cost,
+               CASE WHEN (s).status = 'sent' OR (s).is_in_doubt
+                    THEN price * greatest((s).segments, 1) END AS cost,
                CASE WHEN (s).status = 'sent' OR (s).is_in_doubt THEN confirm END AS confirm_at
         FROM (TABLE ended UNION ALL TABLE kept) t
     ), inserted AS (

@@ -57,7 +57,8 @@ END $$;
 -- Keeps a daemon alive, and tells it the time and the news. The kinds of row:
 --   queue     the channel `name` has work due from `origin`, which `reads` that rule's accounts
 --   channel   the channel `name` last had a message accepted `at`, and a retry asked for `then_at`
---   released  the rule `name` may pass its brake
+--   scan      the rule `name` is to be scanned before its time
+--   bulk      a retry or a cancellation by filter is unfinished
 --   events    alertd's own events wait
 --   now       the time is `at`; always the last
 CREATE FUNCTION beat(daemon_id text, on_host text, as_pid integer, of_version text, once boolean,
@@ -86,7 +87,9 @@ BEGIN
               AND w.is_next AND NOT is_leased(w)
             LIMIT 1) first
         LIMIT 1) due
-    UNION ALL SELECT 'released', o.name, NULL, NULL, NULL, NULL FROM origin o WHERE o.released
+    UNION ALL SELECT 'scan', o.name, NULL, NULL, NULL, NULL FROM origin o
+              WHERE o.released OR o.is_wanted
+    UNION ALL (SELECT 'bulk', '', NULL, NULL, NULL, NULL FROM bulk_step LIMIT 1)
     UNION ALL (SELECT 'events', '', NULL, NULL, NULL, NULL FROM event WHERE NOT routed LIMIT 1);
     RETURN QUERY SELECT 'now', '', NULL, NULL, ms(clock_timestamp()), NULL::bigint;
 END $$;

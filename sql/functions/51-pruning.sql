@@ -74,6 +74,7 @@ DECLARE
 BEGIN
     DELETE FROM daemon WHERE seen_at < now() - interval '1 d';
     DELETE FROM action WHERE at < horizon;
+    DELETE FROM request WHERE at < now() - interval '1 d';
     DELETE FROM mute WHERE NOT in_force(until);
     DELETE FROM event WHERE key = ANY (ARRAY(
         SELECT key FROM event e WHERE received_at < horizon AND routed

@@ -15,11 +15,43 @@ FROM message m;
 CREATE FUNCTION went_to(list text, addresses text[]) RETURNS boolean LANGUAGE sql IMMUTABLE
     AS $$ SELECT addresses IS NULL OR string_to_array(lower(list COLLATE "C"), ',') && addresses $$;
 
+-- The statuses that a filter's word stands for.
+CREATE FUNCTION statuses_of(word text) RETURNS text[] LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE word WHEN 'unsent' THEN '{failed,expired}'
+                     WHEN 'unreached' THEN '{failed,expired,unknown,undelivered}'
+                     WHEN 'retrying' THEN '{retry,unknown}' ELSE ARRAY[word] END
+$$;
+
+CREATE FUNCTION has_status(status text, remote_state text, is_done boolean, word text)
+RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT word IS NULL
+           OR (status = ANY (statuses_of(word))
+               OR CASE remote_state WHEN 'failed' THEN 'undelivered' WHEN 'delivered' THEN 'delivered'
+                  END = ANY (statuses_of(word)))
+              AND (word <> 'unreached' OR is_done) AND (word <> 'retrying' OR NOT is_done)
+$$;
+
+-- A period is its start and its end, in milliseconds. NULL filters nothing.
+CREATE FUNCTION during(at bigint, period bigint[]) RETURNS boolean LANGUAGE sql IMMUTABLE
+    AS $$ SELECT period IS NULL OR at >= period[1] AND at < period[2] $$;
+
+-- `first`, or the id of an older delivery that ended in the period after a long wait.
+CREATE FUNCTION first_ended(first text, period bigint[]) RETURNS text
+LANGUAGE plpgsql STABLE :settings AS $$
+BEGIN
+    RETURN least(first COLLATE "C", (
+        SELECT min(id) FROM (
+            SELECT id FROM delivery
+            WHERE done_at - created_at > interval '10 min'
+              AND done_at >= moment(period[1] - 1) AND done_at < moment(period[2]) OFFSET 0) d));
+END $$;
+
 -- The newest deliveries with ids from `first` up to `before`. `of_id` is an account's or a
 -- delivery's, and NULL filters nothing. It starts from whichever index leaves the least to read.
 -- Where none helps it searches one stretch, and a last row with only an id says where to go on.
 CREATE FUNCTION history(of_id text, of_event text, of_status text, of_origin text, of_channel text,
-                        first text, before text, wanted integer, of_addresses text[] DEFAULT NULL)
+                        first text, before text, of_addresses text[], ended bigint[],
+                        wanted integer)
 RETURNS SETOF delivery_report LANGUAGE plpgsql :settings AS $$
 DECLARE
     stretch constant integer := 100000;
@@ -28,9 +60,18 @@ DECLARE
     of_state text := CASE of_status WHEN 'undelivered' THEN 'failed'
                                     WHEN 'delivered' THEN 'delivered' END;
 BEGIN
-    IF of_state IS NOT NULL THEN
+    IF cardinality(statuses_of(of_status)) > 1 THEN
+        RETURN QUERY
+        SELECT h.* FROM unnest(statuses_of(of_status)) s,
+             history(of_id, of_event, s, of_origin, of_channel, first, before, of_addresses, ended,
+                     CASE WHEN s <> 'unknown' THEN wanted END) h
+        WHERE has_status(h.status, h.remote_state, h.done_at IS NOT NULL, of_status)
+        ORDER BY h.id DESC LIMIT wanted;
+        RETURN;
+    ELSIF of_state IS NOT NULL THEN
         of_status := NULL;
     END IF;
+    first := first_ended(first, ended);
     IF of_id IS NOT NULL THEN
         few := deliveries_of(of_id) || lower(of_id);
     ELSIF of_event IS NOT NULL THEN
@@ -47,12 +88,14 @@ BEGIN
         WHERE id >= first AND id < before AND fits(event, of_event) AND fits(status, of_status)
           AND fits(origin, of_origin) AND fits(channel, of_channel)
           AND fits(remote_state, of_state) AND went_to(address, of_addresses)
+          AND during(done_at, ended)
         ORDER BY id DESC LIMIT wanted;
     ELSIF of_state = 'failed' THEN
         RETURN QUERY
         SELECT * FROM delivery_report
         WHERE remote_state = 'failed' AND id >= first AND id < before AND fits(origin, of_origin)
           AND fits(channel, of_channel) AND went_to(address, of_addresses)
+          AND during(done_at, ended)
         ORDER BY id DESC LIMIT wanted;
     ELSIF of_status NOT IN ('sent', 'queued') THEN
         RETURN QUERY
@@ -60,9 +103,11 @@ BEGIN
         WHERE status = of_status AND status <> 'sent' AND status <> 'queued'
           AND id >= first AND id < before AND fits(origin, of_origin) AND fits(channel, of_channel)
           AND went_to(address, of_addresses)
+          AND during(done_at, ended)
         ORDER BY id DESC LIMIT wanted;
     ELSE
-        IF coalesce(of_status, of_state, of_origin, of_channel, of_addresses[1]) IS NOT NULL THEN
+        IF coalesce(of_status, of_state, of_origin, of_channel, of_addresses[1],
+                    ended[1]::text) IS NOT NULL THEN
             edge.id := (SELECT id FROM message WHERE id >= first AND id < before
                         ORDER BY id DESC OFFSET stretch LIMIT 1);
         END IF;
@@ -71,6 +116,7 @@ BEGIN
         WHERE id >= coalesce(edge.id, first) AND id < before AND fits(status, of_status)
           AND fits(origin, of_origin) AND fits(channel, of_channel)
           AND fits(remote_state, of_state) AND went_to(address, of_addresses)
+          AND during(done_at, ended)
         ORDER BY id DESC LIMIT wanted;
         RETURN QUERY SELECT edge.* WHERE edge.id IS NOT NULL;
     END IF;

@@ -11,20 +11,24 @@ END $$;
 CREATE FUNCTION rule_report(of_rule text)
 RETURNS TABLE (failure bytea, failures integer, succeeded_at bigint, held_since bigint, due bigint,
                queued bigint, suppressed bigint, skipped bigint, held bigint, took_ms bigint,
-               is_scanning boolean, by_once boolean, released boolean)
+               is_scanning boolean, by_once boolean, released boolean, waiting bigint,
+               missed bigint)
 LANGUAGE plpgsql :settings AS $$
 BEGIN
     RETURN QUERY
     SELECT o.failure, o.failures, ms(o.succeeded_at), ms(o.held_since), o.due, o.queued,
            o.suppressed, o.skipped, o.held, o.took_ms,
-           EXISTS (SELECT FROM live_daemon d WHERE d.id = o.scanner), o.by_once, o.released
+           EXISTS (SELECT FROM live_daemon d WHERE d.id = o.scanner), o.by_once, o.released,
+           o.waiting, o.missed
     FROM origin o WHERE o.name = of_rule;
 END $$;
 
 CREATE FUNCTION channel_report(of_channel text, today integer)
-RETURNS TABLE (down_reason bytea, down_since bigint, used_today integer) LANGUAGE plpgsql :settings AS $$
+RETURNS TABLE (down_reason bytea, down_since bigint, tried_at bigint, used_today integer)
+LANGUAGE plpgsql :settings AS $$
 BEGIN
-    RETURN QUERY SELECT c.down_reason, ms(c.down_since), c.used_today * (c.day >= today)::integer
+    RETURN QUERY SELECT c.down_reason, ms(c.down_since), ms(greatest(c.tried_at, c.down_since)),
+                        c.used_today * (c.day >= today)::integer
                  FROM channel c WHERE c.name = of_channel;
 END $$;
 

@@ -26,9 +26,14 @@ BEGIN
            CASE WHEN d.status = 'sent' THEN d.remote_detail ELSE d.reply END
     WHERE d.attempted_at IS NOT NULL
       AND NOT EXISTS (SELECT FROM attempt WHERE delivery = of_id AND number = d.attempts);
+    -- What it has cost stays in the period in which it was billed.
+    UPDATE attempt SET cost = coalesce(cost, 0) + d.cost
+    WHERE d.cost IS NOT NULL AND ctid = (SELECT ctid FROM attempt WHERE delivery = of_id
+                                         ORDER BY number DESC LIMIT 1);
     UPDATE delivery
-    SET status = 'queued', done_at = NULL, is_dead = NULL, recovered = false, recovery_ms = NULL,
-        reference = NULL, remote_state = NULL, remote_detail = NULL, remote_at = NULL
+    SET status = 'queued', cost = NULL, done_at = NULL, is_dead = NULL,
+        recovered = false, recovery_ms = NULL, reference = NULL, remote_state = NULL,
+        remote_detail = NULL, remote_at = NULL
     WHERE id = of_id;
     DELETE FROM recipient WHERE delivery = of_id;
     INSERT INTO queue (delivery, is_recorded, origin, channel, account, event, address, level,
@@ -93,7 +98,7 @@ BEGIN
     FROM message m LEFT JOIN queue q ON q.delivery = of_id AND q.is_next WHERE m.id = of_id;
 END $$;
 
-CREATE FUNCTION retry(of_id text, who text) RETURNS SETOF intervention
+CREATE FUNCTION requeue(of_id text, who text) RETURNS SETOF intervention
 LANGUAGE plpgsql :settings AS $$
 DECLARE
     i intervention;
@@ -105,10 +110,20 @@ BEGIN
         ELSIF NOT i.is_waiting AND i.status NOT IN ('sent', 'imported') THEN
             i.is_changed := revive(of_id, now());
         END IF;
-        -- The daemons then ask the provider, even if it is down or has asked for a pause.
-        UPDATE channel SET retried_at = now() WHERE name = i.channel AND i.is_changed;
         INSERT INTO action (who, command, account, target)
         SELECT who, 'retry', i.account, of_id WHERE i.is_changed;
+        RETURN NEXT i;
+    END LOOP;
+END $$;
+
+CREATE FUNCTION retry(of_id text, who text) RETURNS SETOF intervention
+LANGUAGE plpgsql :settings AS $$
+DECLARE
+    i intervention;
+BEGIN
+    FOR i IN SELECT * FROM requeue(of_id, who) LOOP
+        -- The daemons then ask the provider, even if it is down or has asked for a pause.
+        UPDATE channel SET retried_at = now() WHERE name = i.channel AND i.is_changed;
         RETURN NEXT i;
     END LOOP;
 END $$;

@@ -61,13 +61,33 @@ BEGIN
     RETURN is_changed;
 END $$;
 
--- Returns how many alerts the brake holds; NULL, and nothing changes, if it holds none.
-CREATE FUNCTION release_brake(of_rule text, who text) RETURNS bigint LANGUAGE plpgsql :settings AS $$
-DECLARE
-    alerts bigint;
+-- Has these rules scanned before their time.
+CREATE FUNCTION want_scans(rules text[]) RETURNS void LANGUAGE plpgsql :settings AS $$
 BEGIN
-    UPDATE origin SET released = true WHERE name = of_rule AND held_since IS NOT NULL
-    RETURNING held INTO alerts;
+    UPDATE origin SET is_wanted = true WHERE name = ANY (rules) AND NOT is_wanted;
+END $$;
+
+-- Releases the hold that began at `since_ms`, for at most so many alerts, or any if 0. False if
+-- that hold is over, or has this release already.
+CREATE FUNCTION release_brake(of_rule text, who text, since_ms bigint, most bigint) RETURNS boolean
+LANGUAGE plpgsql :settings AS $$
+BEGIN
+    UPDATE origin SET released = true, released_most = most
+    WHERE name = of_rule AND ms(held_since) = since_ms
+      AND NOT (released AND released_most = most);
     INSERT INTO action (who, command, target) SELECT who, 'release', of_rule WHERE FOUND;
-    RETURN alerts;
+    RETURN FOUND;
+END $$;
+
+-- Takes a channel to be up, until a message fails on it again. False unless it was down.
+CREATE FUNCTION clear_channel(of_channel text, who text, up_event bytea) RETURNS boolean
+LANGUAGE plpgsql :settings AS $$
+BEGIN
+    UPDATE channel SET retried_at = now() WHERE name = of_channel AND down_since IS NOT NULL;
+    IF NOT FOUND THEN
+        RETURN false;
+    END IF;
+    PERFORM note_health(of_channel, 0, false, NULL, up_event);
+    INSERT INTO action (who, command, target) VALUES (who, 'clear', of_channel);
+    RETURN true;
 END $$;

@@ -88,6 +88,7 @@ BEGIN
     DELETE FROM episode WHERE account = of_account;
     UPDATE cooldown SET is_watched = true WHERE origin = ANY (origins) AND account = of_account;
     DELETE FROM pending_escalation WHERE account = of_account;
+    DELETE FROM request WHERE mentions(answer, addresses || ids);
     DELETE FROM action WHERE account = of_account;
     INSERT INTO action (who, command, account) VALUES (who, 'forget', of_account);
     RETURN erased;

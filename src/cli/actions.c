@@ -1,11 +1,17 @@
 /* The commands that change something, and answer with one line. */
 #include "alertd/ops/actions.h"
-#include "command.h"
+#include "deliveries.h"
 #include "output.h"
 
-/* Takes over `result`. */
-static int show(const struct invocation *call, json_t *result)
+#define BULK_OPTIONS (DELIVERY_FILTERS | TAKES(OPTION_ACCOUNT) | TAKES(OPTION_AT_MOST))
+
+/* Takes over `result`, which is NULL beside an error. */
+static int show(const struct invocation *call, json_t *result, GError **error)
 {
+    if (!result) {
+        action_admit_doubt(error);
+        return command_fail(*error);
+    }
     if (call->options[OPTION_JSON]) {
         print_json(result);
     } else {
@@ -15,15 +21,38 @@ static int show(const struct invocation *call, json_t *result)
     return EX_OK;
 }
 
+static bool has_filter(const struct invocation *call)
+{
+    for (unsigned i = 0; i < OPTION_COUNT; i++)
+        if (call->options[i] && BULK_OPTIONS & TAKES(i))
+            return true;
+    return false;
+}
+
+static int for_all_that_match(const struct invocation *call)
+{
+    g_autoptr(GError) error = NULL;
+    struct history_query query = delivery_query(call, call->options[OPTION_ACCOUNT]);
+    json_t *result =
+        action_bulk(call->ops, call->command->name, &query, call->options[OPTION_AT_MOST], &error);
+    return show(call, result, &error);
+}
+
 /* Goes on past a delivery that is refused, but not past a failing ledger. */
 static int for_each_delivery(const struct invocation *call,
                              json_t *(*action)(const struct ops *, const char *, GError **))
 {
+    if (has_filter(call) == (call->operand_count > 0)) {
+        complain("%s needs either DELIVERY... or a filter, such as --status", call->command->name);
+        return EX_USAGE;
+    }
+    if (has_filter(call))
+        return for_all_that_match(call);
     int code = EX_OK;
     for (const char **delivery = call->operands; *delivery; delivery++) {
         g_autoptr(GError) error = NULL;
         json_t *result = action(call->ops, *delivery, &error);
-        int own = result ? show(call, result) : command_fail(error);
+        int own = show(call, result, &error);
         if (own == EX_UNAVAILABLE || own == EX_CONFIG)
             return own;
         code = MAX(code, own);
@@ -46,7 +75,7 @@ static int reset(const struct invocation *call)
     g_autoptr(GError) error = NULL;
     json_t *result = action_reset(call->ops, call->operands[0], call->options[OPTION_RULE],
                                   call->options[OPTION_CHANNEL], &error);
-    return result ? show(call, result) : command_fail(error);
+    return show(call, result, &error);
 }
 
 static int mute(const struct invocation *call)
@@ -54,48 +83,49 @@ static int mute(const struct invocation *call)
     g_autoptr(GError) error = NULL;
     json_t *result = action_mute(call->ops, call->operands[0], call->operands[1],
                                  call->options[OPTION_FOR], &error);
-    return result ? show(call, result) : command_fail(error);
+    return show(call, result, &error);
 }
 
 static int unmute(const struct invocation *call)
 {
     g_autoptr(GError) error = NULL;
     json_t *result = action_unmute(call->ops, call->operands[0], call->operands[1], &error);
-    return result ? show(call, result) : command_fail(error);
+    return show(call, result, &error);
 }
 
 static int release(const struct invocation *call)
 {
     g_autoptr(GError) error = NULL;
-    json_t *result = action_release(call->ops, call->operands[0], &error);
-    return result ? show(call, result) : command_fail(error);
+    json_t *result = action_release(
+        call->ops,
+        (struct release_order){call->operands[0], .at_most = call->options[OPTION_AT_MOST]},
+        &error);
+    return show(call, result, &error);
 }
 
 static int forget(const struct invocation *call)
 {
     g_autoptr(GError) error = NULL;
     json_t *result = action_forget(call->ops, call->operands[0], &error);
-    return result ? show(call, result) : command_fail(error);
+    return show(call, result, &error);
 }
 
 const struct command retry_command = {
     .name = "retry",
-    .operands = "DELIVERY...",
+    .operands = "[DELIVERY...]",
     .summary = "Try again now, whether it waits or has ended unsent",
-    .least = 1,
     .most = UINT_MAX,
-    .options = TAKES(OPTION_JSON),
+    .options = BULK_OPTIONS | TAKES(OPTION_JSON),
     .needs = NEEDS_LEDGER,
     .run = retry,
 };
 
 const struct command cancel_command = {
     .name = "cancel",
-    .operands = "DELIVERY...",
+    .operands = "[DELIVERY...]",
     .summary = "End a delivery that waits",
-    .least = 1,
     .most = UINT_MAX,
-    .options = TAKES(OPTION_JSON),
+    .options = BULK_OPTIONS | TAKES(OPTION_JSON),
     .needs = NEEDS_LEDGER,
     .run = cancel,
 };
@@ -103,7 +133,7 @@ const struct command cancel_command = {
 const struct command reset_command = {
     .name = "reset",
     .operands = "ID",
-    .summary = "End an account's cooldowns",
+    .summary = "End an account's cooldowns, and alert it now if it is due",
     .least = 1,
     .most = 1,
     .options = TAKES(OPTION_RULE) | TAKES(OPTION_CHANNEL) | TAKES(OPTION_JSON),
@@ -139,7 +169,7 @@ const struct command release_command = {
     .summary = "Let one scan pass the brake that holds a rule",
     .least = 1,
     .most = 1,
-    .options = TAKES(OPTION_JSON),
+    .options = TAKES(OPTION_AT_MOST) | TAKES(OPTION_JSON),
     .needs = NEEDS_LEDGER,
     .run = release,
 };

@@ -31,9 +31,12 @@ static const struct {
     [OPTION_EVENT] = {"event", "ID", "only those caused by the event with this id", 0},
     [OPTION_SINCE] = {"since", "WHEN", "only since then: 2h, 2026-01-05 or '2026-01-05 09:00'", 0},
     [OPTION_UNTIL] = {"until", "WHEN", "only before then, written in the same way", 0},
-    [OPTION_ACCOUNT] = {"account", "ID", "write the message from this account's row", 0},
+    [OPTION_ACCOUNT] = {"account", "ID", "for this account", 0},
     [OPTION_FOR] = {"for", "LENGTH", "end by itself after this long, such as 7d", 0},
     [OPTION_LIMIT] = {"limit", "COUNT", "at most this many (100), or all", 0},
+    [OPTION_ENDED] = {"ended", NULL, "go by when they ended, as report does", 0},
+    [OPTION_AT_MOST] = {"at-most", "COUNT", "act only if there are no more than this", 0},
+    [OPTION_TOTAL] = {"total", NULL, "print only the sum of all rows", 0},
     [OPTION_LOCALE] = {"locale", "LOCALE", "in this language, such as zh-CN", 0},
     [OPTION_REFRESH] = {"refresh", NULL, "ask the providers what became of them", 0},
     [OPTION_PROMETHEUS] = {"prometheus", NULL, "print metrics for the textfile collector", 0},
@@ -49,7 +52,7 @@ static const struct {
     [OPTION_VERSION] = {"version", NULL, "print the version", 'V'},
 };
 
-static void list_options(unsigned taken)
+static void list_options(uint64_t taken)
 {
     OWNED(table) table = table_new(2);
     for (unsigned i = 0; i < OPTION_COUNT; i++) {

@@ -15,7 +15,10 @@ enum option_name {
     OPTION_EVENT,
     OPTION_SINCE,
     OPTION_UNTIL,
+    OPTION_ENDED,
     OPTION_LIMIT,
+    OPTION_AT_MOST,
+    OPTION_TOTAL,
     OPTION_ACCOUNT,
     OPTION_FOR,
     OPTION_LOCALE,
@@ -35,7 +38,7 @@ enum option_name {
     OPTION_COUNT,
 };
 
-#define TAKES(option) (1U << (option))
+#define TAKES(option) ((uint64_t)1 << (option))
 
 /* What is made ready before a command runs. Each includes those before it. */
 enum need {
@@ -60,7 +63,7 @@ struct invocation {
 struct command {
     const char *name, *operands, *summary;
     unsigned least, most; /* operands */
-    unsigned options;     /* TAKES() of each */
+    uint64_t options;     /* TAKES() of each */
     enum need needs;
     int (*run)(const struct invocation *call);
 };

@@ -37,3 +37,18 @@ void delivery_add_row(struct table *table, const struct config *config,
     table_cell(table, "%s", story);
     table_end_row(table);
 }
+
+struct history_query delivery_query(const struct invocation *call, const char *id)
+{
+    const char *const *options = call->options;
+    return (struct history_query){.id = id,
+                                  .status = options[OPTION_STATUS],
+                                  .rule = options[OPTION_RULE],
+                                  .channel = options[OPTION_CHANNEL],
+                                  .event = options[OPTION_EVENT],
+                                  .since = options[OPTION_SINCE],
+                                  .until = options[OPTION_UNTIL],
+                                  .limit = options[OPTION_LIMIT],
+                                  .by_end = options[OPTION_ENDED] != NULL,
+                                  .refreshes = options[OPTION_REFRESH] != NULL};
+}

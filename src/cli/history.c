@@ -42,15 +42,7 @@ static bool list(struct listing *listing, struct history *history, GError **erro
 static int show_history(const struct invocation *call)
 {
     const char *const *options = call->options;
-    struct history_query query = {.id = call->operands[0],
-                                  .status = options[OPTION_STATUS],
-                                  .rule = options[OPTION_RULE],
-                                  .channel = options[OPTION_CHANNEL],
-                                  .event = options[OPTION_EVENT],
-                                  .since = options[OPTION_SINCE],
-                                  .until = options[OPTION_UNTIL],
-                                  .limit = options[OPTION_LIMIT],
-                                  .refreshes = options[OPTION_REFRESH] != NULL};
+    struct history_query query = delivery_query(call, call->operands[0]);
     g_autoptr(GError) error = NULL;
     OWNED(history) history = history_open(call->ops, &query, &error);
     OWNED(table) table = options[OPTION_JSON] ? NULL : table_new(0);
@@ -73,9 +65,7 @@ const struct command history_command = {
     .operands = "[ID]",
     .summary = "List deliveries, newest first; ID is an account, a delivery or an address",
     .most = 1,
-    .options = TAKES(OPTION_STATUS) | TAKES(OPTION_RULE) | TAKES(OPTION_CHANNEL) |
-               TAKES(OPTION_EVENT) | TAKES(OPTION_SINCE) | TAKES(OPTION_UNTIL) |
-               TAKES(OPTION_LIMIT) | TAKES(OPTION_REFRESH) | TAKES(OPTION_JSON),
+    .options = DELIVERY_FILTERS | TAKES(OPTION_LIMIT) | TAKES(OPTION_REFRESH) | TAKES(OPTION_JSON),
     .needs = NEEDS_LEDGER,
     .run = show_history,
 };

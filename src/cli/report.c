@@ -4,24 +4,31 @@
 
 #include <inttypes.h>
 
+static void add_row(struct table *table, const struct total *total)
+{
+    const int64_t counts[] = {
+        total->counts.sent,   total->counts.delivered, total->counts.undelivered,
+        total->counts.failed, total->unknown,          total->messages,
+        total->segments};
+    table_cell(table, "%s", text_or(total->origin, "total"));
+    table_cell(table, "%s", text_or(total->channel, "-"));
+    table_numbers(table, counts, G_N_ELEMENTS(counts));
+    table_cell(table, "%s", text_or(total->cost, "-"));
+    table_cell(table, "%" PRId64, total->recovered);
+    table_cell(table, "%s",
+               total->median_recovery ? clock_format_length(total->median_recovery).text : "-");
+    table_end_row(table);
+}
+
 static void print_text(const struct cost_report *report)
 {
     OWNED(table) table = table_new(0);
-    table_titles(table,
-                 "RULE CHANNEL SENT DELIVERED UNDELIVERED FAILED SEGMENTS COST RECOVERED MEDIAN");
-    for (unsigned i = 0; i < report->totals->len; i++) {
-        const struct total *total = &g_array_index(report->totals, struct total, i);
-        const int64_t counts[] = {total->counts.sent, total->counts.delivered,
-                                  total->counts.undelivered, total->counts.failed, total->segments};
-        table_cell(table, "%s", total->origin);
-        table_cell(table, "%s", total->channel);
-        table_numbers(table, counts, G_N_ELEMENTS(counts));
-        table_cell(table, "%s", text_or(total->cost, "-"));
-        table_cell(table, "%" PRId64, total->recovered);
-        table_cell(table, "%s",
-                   total->median_recovery ? clock_format_length(total->median_recovery).text : "-");
-        table_end_row(table);
-    }
+    table_titles(table, "RULE CHANNEL SENT DELIVERED UNDELIVERED FAILED UNKNOWN MESSAGES SEGMENTS "
+                        "COST RECOVERED MEDIAN");
+    for (unsigned i = 0; i < report->totals->len; i++)
+        add_row(table, &g_array_index(report->totals, struct total, i));
+    if (report->totals->len > 1)
+        add_row(table, &report->sum);
     table_print(table);
 }
 
@@ -45,6 +52,8 @@ static int show_report(const struct invocation *call)
     if (!report)
         return command_fail(error);
     command_warn(report->notes);
+    if (options[OPTION_TOTAL])
+        cost_report_fold(report);
     if (options[OPTION_JSON])
         print_json(cost_report_json(report));
     else if (options[OPTION_CSV])
@@ -58,7 +67,8 @@ const struct command report_command = {
     .name = "report",
     .operands = "",
     .summary = "Count what was sent, what it cost and who topped up",
-    .options = TAKES(OPTION_SINCE) | TAKES(OPTION_UNTIL) | TAKES(OPTION_CSV) | TAKES(OPTION_JSON),
+    .options = TAKES(OPTION_SINCE) | TAKES(OPTION_UNTIL) | TAKES(OPTION_TOTAL) | TAKES(OPTION_CSV) |
+               TAKES(OPTION_JSON),
     .needs = NEEDS_LEDGER,
     .run = show_report,
 };

@@ -1,4 +1,5 @@
 #include "alertd/core/address.h"
+#include "alertd/ops/actions.h"
 #include "alertd/ops/trial.h"
 #include "command.h"
 #include "output.h"
@@ -31,6 +32,16 @@ static void print_text(const struct trial *trial)
         say("The sample has no {{%s}}; name an account with --account ID.", trial->made_up);
 }
 
+/* A test needs no ledger, so nothing is said if there is none. */
+static void clear_outage(struct ops ops, const struct channel *channel)
+{
+    ledger_set_on_trial(ops.ledger, true);
+    json_auto_t *result =
+        ops_connect(&ops, LEDGER_REQUIRED, NULL) ? action_clear(&ops, channel->name, NULL) : NULL;
+    if (json_is_true(json_object_get(result, "changed")))
+        complain("%s", json_string_value(json_object_get(result, "message")));
+}
+
 static int test(const struct invocation *call)
 {
     struct trial_request request = {.channel = call->operands[0],
@@ -46,6 +57,8 @@ static int test(const struct invocation *call)
         print_json(trial_json(trial));
     else
         print_text(trial);
+    if (trial->outcome == OUTCOME_ACCEPTED)
+        clear_outage(*call->ops, trial->channel);
     return outcomes[trial->outcome].exit_code;
 }
 

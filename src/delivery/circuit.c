@@ -12,6 +12,7 @@ struct circuit {
     struct pacing pacing;
     instant paused_until;
     wall_time retried_at; /* the last `retry` that it has heard of */
+    bool may_be_cleared;  /* since then, the ledger may take the channel to be up */
     char *last_failure;   /* the reply that would explain an outage */
 
     _Atomic unsigned handover_tiers;
@@ -146,6 +147,10 @@ void circuit_note_attempt(struct circuit *circuit, const struct job *job)
         report_up(circuit);
     else if (before && circuit->pacing.breaker)
         log_down(circuit);
+    if (before && circuit->pacing.breaker && circuit->may_be_cleared)
+        settler_report(circuit->settler, HEALTH_DOWN, circuit->last_failure,
+                       circuit->pacing.accepted_at);
+    circuit->may_be_cleared = false;
     follow_breaker(circuit, before);
 }
 
@@ -166,6 +171,7 @@ void circuit_beat(struct circuit *circuit, wall_time accepted_at, wall_time retr
     follow_breaker(circuit, before);
     if (retried_at != circuit->retried_at) {
         circuit->retried_at = retried_at;
+        circuit->may_be_cleared = true;
         pacing_hurry(&circuit->pacing);
         announce_change(circuit);
     }

@@ -38,6 +38,7 @@ struct engine *engine_new(const struct config *config, GError **error)
     engine->runtime.abort = latch_new();
     engine->runtime.quit = latch_new();
     engine->runtime.own_events = latch_new();
+    engine->runtime.bulk_work = latch_new();
     engine->runtime.progress = latch_new();
     engine->ended = latch_new();
     if (make_parts(engine, error))
@@ -67,6 +68,7 @@ void engine_free(struct engine *engine)
     latch_free(engine->ended);
     latch_free(engine->runtime.progress);
     latch_free(engine->runtime.own_events);
+    latch_free(engine->runtime.bulk_work);
     latch_free(engine->runtime.quit);
     latch_free(engine->runtime.abort);
     latch_free(engine->runtime.stop);

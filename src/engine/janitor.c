@@ -2,7 +2,10 @@
 
 #include "alertd/delivery/ending.h"
 #include "alertd/message/payload.h"
+#include "alertd/store/ledger_admin.h"
 #include "alertd/store/ledger_upkeep.h"
+
+#include <poll.h>
 
 #define INTERVAL HOUR
 #define ORPHAN_REASON "its rule, route or channel is in no daemon's config"
@@ -46,11 +49,33 @@ static int64_t end_some_orphans(struct runtime *runtime)
     return ended;
 }
 
+/* The next heartbeat tells of whatever this leaves. */
+static void work_bulk(struct runtime *runtime)
+{
+    while (latch_is_set(runtime->bulk_work)) {
+        instant began = clock_now();
+        struct bulk_progress progress;
+        if (!ledger_work_bulk(runtime->ledger, &progress, NULL) || progress.done == 0 ||
+            !runtime_pause(runtime, clock_now() - began))
+            latch_clear(runtime->bulk_work);
+    }
+}
+
+static bool await_next_round(struct runtime *runtime)
+{
+    struct deadline next = deadline_after(INTERVAL, runtime->stop);
+    while (deadline_wait(next, latch_fd(runtime->bulk_work), POLLIN, NULL) &&
+           !latch_is_set(runtime->stop))
+        work_bulk(runtime);
+    return !latch_is_set(runtime->stop);
+}
+
 void janitor_tidy(struct runtime *runtime)
 {
     struct pruning pruning = {0};
     int64_t orphans = 0;
     for (bool has_more = true; has_more;) {
+        work_bulk(runtime);
         instant began = clock_now();
         if (!pruning.is_done) {
             has_more = ledger_prune(runtime->ledger, runtime->config->postgres.keep_history,
@@ -72,7 +97,7 @@ void *janitor_run(void *argument)
 {
     struct runtime *runtime = argument;
     janitor_tidy(runtime);
-    while (runtime_pause(runtime, INTERVAL))
+    while (await_next_round(runtime))
         if (ledger_enrol(runtime->ledger, runtime->config, false, NULL, NULL))
             janitor_tidy(runtime);
     return NULL;

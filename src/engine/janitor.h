@@ -1,4 +1,5 @@
-/* Keeps the config's names known to the ledger, and the history short. */
+/* Keeps the config's names known to the ledger, and the history short. Also finishes a retry or a
+ * cancellation by filter. */
 #pragma once
 
 #include "alertd/delivery/runtime.h"

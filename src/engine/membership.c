@@ -23,7 +23,10 @@ static void on_news(void *context, const struct news *news)
         if (origin_find(runtime->config, news->origin, news->accounts, channel, &origin))
             pool_notify_origin(runtime_pool(runtime, channel), &origin);
         break;
-    case NEWS_RELEASED:
+    case NEWS_BULK:
+        latch_set(runtime->bulk_work);
+        break;
+    case NEWS_SCAN:
         timers_wake(engine->timers, config_rule_in_ledger(runtime->config, news->name));
         break;
     case NEWS_EVENTS:

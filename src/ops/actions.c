@@ -1,24 +1,16 @@
 #include "alertd/ops/actions.h"
 
+#include "alertd/message/payload.h"
 #include "alertd/ops/names.h"
 #include "alertd/ops/phrases.h"
+#include "alertd/ops/preview.h"
 #include "alertd/store/ledger_admin.h"
+#include "forecast.h"
 #include "lookup.h"
+#include "period.h"
 #include "result.h"
 
 #include <inttypes.h>
-
-json_t *action_result(bool is_changed, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    json_t *result = json_object();
-    put_flag(result, "changed", is_changed);
-    put_text(result, "message", message);
-    return result;
-}
 
 static bool is_at_hand(const char *delivery, const struct intervention *found, GError **error)
 {
@@ -30,9 +22,15 @@ static bool is_at_hand(const char *delivery, const struct intervention *found, G
                     delivery);
 }
 
-static json_t *delivery_result(const char *delivery, const char *what)
+static json_t *delivery_result(const struct ops *ops, const char *delivery, enum note_kind kind,
+                               const struct intervention *retried)
 {
-    json_t *result = action_result(true, "%s %s.", delivery, what);
+    g_autoptr(GPtrArray) notes = notes_new();
+    NOTE(notes, kind, .name = delivery);
+    if (retried)
+        forecast_delivery(ops, retried->account,
+                          (struct selection){retried->origin, retried->channel}, notes);
+    json_t *result = action_conclude(ops, true, notes);
     put_text(result, "delivery", delivery);
     return result;
 }
@@ -46,9 +44,8 @@ json_t *action_retry(const struct ops *ops, const char *delivery, GError **error
         !is_at_hand(delivery, &found, error))
         return NULL;
     if (found.is_changed)
-        return delivery_result(id, found.is_in_doubt
-                                       ? "is due now; an earlier attempt may have arrived"
-                                       : "is due now");
+        return delivery_result(ops, id, found.is_in_doubt ? NOTE_RETRIED_IN_DOUBT : NOTE_RETRIED,
+                               &found);
     if (g_str_equal(found.status, "sent") || g_str_equal(found.status, "imported"))
         ops_fail(error, FAILURE_REFUSED,
                  "%s was sent; alertd reset lets an account be alerted again", id);
@@ -72,20 +69,18 @@ json_t *action_cancel(const struct ops *ops, const char *delivery, GError **erro
         return NULL;
     }
     if (g_str_equal(found.status, "sent"))
-        return delivery_result(id, "will not be sent to the rest of its list");
+        return delivery_result(ops, id, NOTE_CANCELLED_REST, NULL);
     if (found.is_in_doubt)
-        return delivery_result(id, "will not be sent again. It may have arrived, so the next alert "
-                                   "waits as after no answer");
+        return delivery_result(ops, id, NOTE_CANCELLED_IN_DOUBT, NULL);
     struct cooldown_key key = {.rule = found.origin,
                                .channel = found.channel,
                                .account = text_or(found.account, ""),
                                .delivery = id};
     gate_release(ops->gate, (struct cooldown_key *[]){&key}, 1);
-    return delivery_result(id, "is cancelled");
+    return delivery_result(ops, id, NOTE_CANCELLED, NULL);
 }
 
-static bool forget_keys(const struct ops *ops, const char *account, struct selection selection,
-                        GError **error)
+static bool forget_keys(const struct ops *ops, const char *account, struct selection selection)
 {
     const struct config *config = ops->config;
     g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
@@ -98,12 +93,8 @@ static bool forget_keys(const struct ops *ops, const char *account, struct selec
                 g_str_equal(key.channel, text_or(selection.channel, key.channel)))
                 g_ptr_array_add(keys, g_memdup2(&key, sizeof key));
         }
-    g_autoptr(GError) failure = NULL;
     return keys->len == 0 ||
-           gate_forget(ops->gate, (struct cooldown_key **)keys->pdata, keys->len, &failure) ||
-           ops_fail(error, FAILURE_UNAVAILABLE,
-                    "the keys in Redis may still suppress; run this again when it is back: %s",
-                    failure->message);
+           gate_forget(ops->gate, (struct cooldown_key **)keys->pdata, keys->len, NULL);
 }
 
 json_t *action_reset(const struct ops *ops, const char *account, const char *rule,
@@ -113,28 +104,85 @@ json_t *action_reset(const struct ops *ops, const char *account, const char *rul
     g_autofree char *id =
         names_select(ops->config, &selection, error) ? lookup_account(ops, account, error) : NULL;
     /* The ledger goes first, or a scan could restore the keys from it. */
-    if (!id ||
-        !ledger_reset(ops->ledger, id, selection.origin, selection.channel, ops->who, error) ||
-        !forget_keys(ops, id, selection, error))
+    if (!id || !ledger_reset(ops->ledger, id, selection.origin, selection.channel, ops->who, error))
         return NULL;
-    json_t *result = action_result(
-        true, "Account %s is reset; alertd explain tells what the next scan will do.", id);
+    g_autoptr(GPtrArray) notes = notes_new();
+    NOTE(notes, NOTE_RESET, .name = id);
+    /* The ledger knows that alertd's own keys are void. */
+    if (!forget_keys(ops, id, selection))
+        NOTE(notes, NOTE_KEYS_KEPT);
+    g_autoptr(GPtrArray) owing = g_ptr_array_new_with_free_func(g_free);
+    forecast_alerts(ops, id, selection, notes, owing);
+    if (owing->len > 0 && !ledger_want_scans(ops->ledger, owing, error))
+        return NULL;
+    json_t *result = action_conclude(ops, true, notes);
     put_text(result, "account", id);
     return result;
 }
 
-json_t *action_release(const struct ops *ops, const char *rule, GError **error)
+/* Whether the hold is the one that the operator saw, and no larger. Counts it afresh for that. */
+static bool is_as_shown(const struct ops *ops, struct release release, const char *held_since,
+                        int64_t *held, GError **error)
 {
-    const struct rule *found = names_rule(ops->config, rule, error);
-    int64_t held = 0;
-    if (!found || !ledger_release(ops->ledger, found, ops->who, &held, error))
+    struct period shown;
+    if (!period_read(ops, held_since, NULL, &shown, NULL))
+        return ops_fail(error, FAILURE_USAGE, "held_since takes the time that status gives");
+    OWNED(preview) preview = release.most ? preview_make(ops, release.rule, error) : NULL;
+    if (release.most && !preview)
+        return false;
+    if (preview)
+        *held = preview_messages(preview);
+    if (held_since && shown.since / SECOND != release.held_since / SECOND)
+        return ops_fail(error, FAILURE_REFUSED,
+                        "nothing is released: that hold is over, and a new one holds %" PRId64,
+                        *held);
+    return !release.most || *held <= release.most ||
+           ops_fail(error, FAILURE_REFUSED,
+                    "nothing is released: the brake now holds %" PRId64
+                    ", which is more than %" PRId64,
+                    *held, release.most);
+}
+
+json_t *action_release(const struct ops *ops, struct release_order order, GError **error)
+{
+    struct release release = {names_rule(ops->config, order.rule, error), .who = ops->who};
+    g_autoptr(GStringChunk) text = g_string_chunk_new(256);
+    struct rule_report report;
+    if (!release.rule || !action_read_most(order.at_most, &release.most, error) ||
+        !ledger_rule_report(ops->ledger, release.rule, &report, text, error))
         return NULL;
-    json_t *result =
-        held ? action_result(
-                   true, "The next scan of %s passes the brake, which holds %" PRId64 " alert%s.",
-                   found->name, held, plural(held))
-             : action_result(false, "No brake holds %s, so nothing is released.", found->name);
-    put_text(result, "rule", found->name);
+    release.held_since = report.held_since;
+    int64_t held = report.held_since ? report.tally.held : 0;
+    bool is_changed = false;
+    if (held && (!is_as_shown(ops, release, order.held_since, &held, error) ||
+                 !ledger_release(ops->ledger, release, &is_changed, error)))
+        return NULL;
+
+    g_autoptr(GPtrArray) notes = notes_new();
+    enum note_kind idle = report.held_since ? NOTE_RELEASED_BEFORE : NOTE_NOT_HELD;
+    NOTE(notes, is_changed ? NOTE_RELEASED : idle, .name = release.rule->name, .count = held);
+    json_t *result = action_conclude(ops, is_changed, notes);
+    put_text(result, "rule", release.rule->name);
     put_number(result, "held", held);
+    return result;
+}
+
+json_t *action_clear(const struct ops *ops, const char *channel, GError **error)
+{
+    const struct channel *found = names_channel(ops->config, channel, error);
+    if (!found)
+        return NULL;
+    g_autofree char *event =
+        payload_is_wanted(ops->config, "channel.up")
+            ? payload_of_own_event("channel.up", ops_now(ops), 1,
+                                   json_pack("{ss}", "channel", found->name), NULL)
+            : NULL;
+    bool is_changed = false;
+    if (!ledger_clear_channel(ops->ledger, found, ops->who, event, &is_changed, error))
+        return NULL;
+    g_autoptr(GPtrArray) notes = notes_new();
+    NOTE(notes, is_changed ? NOTE_CLEARED : NOTE_NOT_DOWN, .name = found->name);
+    json_t *result = action_conclude(ops, is_changed, notes);
+    put_text(result, "channel", found->name);
     return result;
 }

@@ -77,6 +77,66 @@ const struct note_words note_catalogue[NOTE_KINDS] = {
     [NOTE_RECORDS_BEGIN] =
         {GRAVITY_WARY, "The records begin at {at}",
          "keep_history is {length}, so the records before {at} are missing or incomplete"},
+    [NOTE_CHANNEL_IDLE] = {GRAVITY_BAD, "The channel {name} was down when it was last tried",
+                           "the channel {name} was down when it was last tried, at {at}, and "
+                           "nothing waits for it: {detail}",
+                           "It may be back. The next message will tell, or alertd test."},
+
+    [NOTE_RETRIED] = {GRAVITY_GOOD, "It is queued again", "{name} is due now."},
+    [NOTE_RETRIED_IN_DOUBT] = {GRAVITY_GOOD, "It is queued again",
+                               "{name} is due now; an earlier attempt may have arrived."},
+    [NOTE_CANCELLED] = {GRAVITY_GOOD, "The delivery is cancelled", "{name} is cancelled."},
+    [NOTE_CANCELLED_IN_DOUBT] = {GRAVITY_GOOD, "It is not tried again",
+                                 "{name} will not be sent again. It may have arrived, so the next "
+                                 "alert waits as after no answer."},
+    [NOTE_CANCELLED_REST] = {GRAVITY_GOOD, "It is not tried again",
+                             "{name} will not be sent to the rest of its list."},
+    [NOTE_MATCHED] =
+        {GRAVITY_PLAIN, "Nothing has changed",
+         "{count} {delivery matches|deliveries match}. To go on, add --at-most {count}."},
+    [NOTE_NONE_MATCHED] = {GRAVITY_PLAIN, "Nothing has changed",
+                           "No delivery matches that this could change."},
+    [NOTE_ALL_RETRIED] = {GRAVITY_GOOD, "Queued again: {count}",
+                          "{count} {delivery is|deliveries are} due again, behind other alerts. An "
+                          "alert goes only if it is still due, and outside quiet hours."},
+    [NOTE_ALL_CANCELLED] = {GRAVITY_GOOD, "Cancelled: {count}",
+                            "{count} {delivery is|deliveries are} cancelled, but for any that had "
+                            "just left. The next scan alerts the accounts that are still due."},
+    [NOTE_IN_BACKGROUND] = {GRAVITY_PLAIN, "This is still going on",
+                            "a daemon works through the rest in the background"},
+    [NOTE_RESET] = {GRAVITY_GOOD, "The cooldowns are reset", "Account {name} is reset."},
+    [NOTE_MUTED] = {GRAVITY_GOOD, "Muted", "Nothing goes out on {name} while the mute lasts."},
+    [NOTE_MUTED_BEFORE] = {GRAVITY_PLAIN, "Muted",
+                           "A mute on {name} that lasts as long or longer stays."},
+    [NOTE_UNMUTED] = {GRAVITY_GOOD, "The mute is lifted", "That mute on {name} has ended."},
+    [NOTE_UNMUTED_BEFORE] = {GRAVITY_PLAIN, "Nothing has changed",
+                             "That mute on {name} had ended already."},
+    [NOTE_RELEASED] =
+        {GRAVITY_GOOD, "Released",
+         "The next scan of {name} passes the brake, which holds {count} {alert|alerts}."},
+    [NOTE_RELEASED_BEFORE] = {GRAVITY_PLAIN, "Nothing has changed",
+                              "The brake of {name} was released already."},
+    [NOTE_NOT_HELD] = {GRAVITY_PLAIN, "Nothing has changed",
+                       "No brake holds {name}, so nothing is released."},
+    [NOTE_CLEARED] = {GRAVITY_GOOD, "Marked as working",
+                      "{name} counts as up until a message fails on it again."},
+    [NOTE_NOT_DOWN] = {GRAVITY_PLAIN, "Nothing has changed", "{name} is not down."},
+
+    [NOTE_GOES_NOW] = {GRAVITY_GOOD, "An alert goes by {name} now", "an alert goes by {name} now"},
+    [NOTE_GOES_LATER] = {GRAVITY_WARY, "An alert by {name} is owed, but may have to wait",
+                         "an alert by {name} is owed, but may have to wait"},
+    [NOTE_DOES_NOT_GO] = {GRAVITY_WARY, "Nothing goes by {name}",
+                          "nothing goes by {name}: {detail}"},
+    [NOTE_JUST_SENT] = {GRAVITY_WARY, "An alert has just gone by {name}",
+                        "the last alert by {name} went only {age} ago"},
+    [NOTE_SOME_IN_DOUBT] = {GRAVITY_WARY, "Some may have arrived already",
+                            "{count} of them got no answer, and may have arrived"},
+    [NOTE_STILL_MUTED] = {GRAVITY_WARY, "Muted", "another mute or opt-out on {name} stays"},
+    [NOTE_KEYS_KEPT] = {GRAVITY_WARY, "Redis cannot be used",
+                        "Redis does not answer, so a key that another program has set there may "
+                        "still hold the alert back"},
+    [NOTE_FORECAST_UNKNOWN] = {GRAVITY_WARY, "What follows cannot be known now",
+                               "the account cannot be read just now: {detail}"},
 
     /* The log has a line for each of these, which the terminal repeats. */
     [NOTE_OUTAGE] = {GRAVITY_BAD, "Something has been failing since {at}", "{detail}",

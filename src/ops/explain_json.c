@@ -17,6 +17,13 @@ const char *rule_finding_state(const struct rule_finding *finding)
     return finding->rule->policy.kind == RULE_EXPIRY ? "expired" : "no_amount";
 }
 
+bool finding_was_just_sent(const struct channel_finding *finding, wall_time now)
+{
+    const struct delivery_report *last = finding->last;
+    return last && g_str_equal(last->status, "sent") &&
+           g_strcmp0(last->remote_state, "failed") != 0 && now - last->done_at < HOUR;
+}
+
 const char *explanation_name(const struct explanation *explanation)
 {
     const char *name = NULL;

@@ -13,22 +13,20 @@ static bool is_about_to_send(const struct rule_finding *rule, const struct chann
            (finding->last && finding->last->next_at);
 }
 
-static bool note_channel_state(const struct ops *ops, struct explanation *explanation,
-                               struct channel_finding *finding, GError **error)
+bool explain_channel_state(const struct ops *ops, const struct channel *channel, GPtrArray *notes,
+                           GError **error)
 {
-    const struct channel *channel = finding->channel;
+    g_autoptr(GStringChunk) text = g_string_chunk_new(256);
     struct channel_report report = {0};
-    if (ops->ledger &&
-        !ledger_channel_report(ops->ledger, channel, &report, explanation->text, error))
+    if (ops->ledger && !ledger_channel_report(ops->ledger, channel, &report, text, error))
         return false;
     if (report.down_since)
-        NOTE(finding->notes, NOTE_WAITS_FOR_CHANNEL, .name = channel->name, .at = report.down_since,
+        NOTE(notes, NOTE_WAITS_FOR_CHANNEL, .name = channel->name, .at = report.down_since,
              .detail = report.down_reason);
     if (report.down_since && channel->fallback)
-        NOTE(finding->notes, NOTE_FALLBACK, .name = channel->fallback->name);
+        NOTE(notes, NOTE_FALLBACK, .name = channel->fallback->name);
     if (daily_limit_is_reached(channel, report.used_today))
-        NOTE(finding->notes, NOTE_DAILY_LIMIT, .name = channel->name,
-             .limit = channel->daily_limit);
+        NOTE(notes, NOTE_DAILY_LIMIT, .name = channel->name, .limit = channel->daily_limit);
     return true;
 }
 
@@ -97,7 +95,7 @@ static bool note_rule(const struct ops *ops, struct explanation *explanation,
             continue;
         if (rule->account)
             note_timing(explanation, rule, i);
-        if (!note_channel_state(ops, explanation, &rule->channels[i], error))
+        if (!explain_channel_state(ops, rule->channels[i].channel, rule->channels[i].notes, error))
             return false;
     }
     return true;

@@ -11,9 +11,10 @@
 #define DEFAULT_LIMIT 100
 #define PAGE_SIZE 1000
 
-const char *const history_statuses[] = {
-    "queued",    "retry",     "deferred", "sent",      "failed",      "unknown", "expired",
-    "cancelled", "withdrawn", "imported", "delivered", "undelivered", NULL};
+const char *const history_statuses[] = {"queued",    "retry",    "deferred",  "sent",
+                                        "failed",    "unknown",  "expired",   "cancelled",
+                                        "withdrawn", "imported", "delivered", "undelivered",
+                                        "retrying",  "unsent",   "unreached", NULL};
 
 struct history {
     const struct ops *ops;
@@ -121,11 +122,10 @@ static bool read_query(struct history *history, const struct history_query *quer
     filter->origin = selection.origin;
     filter->channel = selection.channel;
     filter->since = period.since;
+    filter->until = period.until;
+    filter->by_end = query->by_end;
     filter->event = keep(history, query->event ? event_key(query->event) : NULL);
     filter->before = keep(history, g_strdup(query->after));
-    struct identifier end = identifier_floor(period.until);
-    if (period.until && (!filter->before || strcmp(end.text, filter->before) < 0))
-        filter->before = keep(history, g_strdup(end.text));
     return !query->id || read_id(history, query, error);
 }
 
@@ -199,6 +199,11 @@ const GArray *history_next(struct history *history, GError **error)
 const char *history_more(const struct history *history)
 {
     return history->has_more ? history->last.text : NULL;
+}
+
+const struct history_filter *history_filter(const struct history *history)
+{
+    return &history->filter;
 }
 
 const GPtrArray *history_notes(const struct history *history)

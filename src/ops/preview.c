@@ -10,6 +10,7 @@
 #include <inttypes.h>
 
 #define MOST_EXAMPLES 10
+#define MOST_OWED 100
 
 enum extent {
     EXTENT_DUE,
@@ -70,6 +71,15 @@ static bool can_be_written(const struct observer *observer)
     return observer->recipient.verdict == VERDICT_SEND && has_figures;
 }
 
+static void name_owed(struct preview *preview, const struct account *account)
+{
+    struct figures figures = account_figures(account);
+    struct owed_account owed = {keep(preview, account_id(account)),
+                                keep(preview, account_get(account, "name")),
+                                keep(preview, figures.balance), keep(preview, figures.threshold)};
+    g_array_append_val(preview->owed, owed);
+}
+
 static void count_page(struct preview *preview, enum extent extent, const struct judge *judge,
                        struct writer *writer, struct namesakes *namesakes, const GPtrArray *page)
 {
@@ -88,6 +98,8 @@ static void count_page(struct preview *preview, enum extent extent, const struct
         }
         preview->due += extent == EXTENT_DUE || account->is_due;
         preview->alerted += is_alerted;
+        if (is_alerted && preview->owed->len < MOST_OWED)
+            name_owed(preview, account);
     }
 }
 
@@ -166,6 +178,7 @@ static struct preview *make(const struct ops *ops, const struct rule *rule, enum
     *preview = (struct preview){.rule = rule,
                                 .channels = g_new0(struct channel_preview, rule->channel_count),
                                 .channel_count = rule->channel_count,
+                                .owed = g_array_new(false, false, sizeof(struct owed_account)),
                                 .notes = notes_new(),
                                 .warnings = g_ptr_array_new_with_free_func(g_free),
                                 .text = g_string_chunk_new(4096)};
@@ -202,9 +215,18 @@ struct preview *preview_account(const struct ops *ops, const struct rule *rule, 
     return make(ops, rule, EXTENT_ACCOUNT, id, error);
 }
 
+int64_t preview_messages(const struct preview *preview)
+{
+    int64_t messages = 0;
+    for (size_t i = 0; i < preview->channel_count; i++)
+        messages += preview->channels[i].verdicts[VERDICT_SEND];
+    return messages;
+}
+
 void preview_free(struct preview *preview)
 {
     g_free(preview->channels);
+    g_array_unref(preview->owed);
     g_ptr_array_unref(preview->notes);
     g_ptr_array_unref(preview->warnings);
     g_string_chunk_free(preview->text);

@@ -8,6 +8,23 @@
 /* Ids are made by clocks that may be a little ahead of ours. */
 #define OPEN_END DAY
 
+static void add_to_sum(struct cost_report *report, const struct total *total)
+{
+    struct total *sum = &report->sum;
+    sum->counts.sent += total->counts.sent;
+    sum->counts.delivered += total->counts.delivered;
+    sum->counts.undelivered += total->counts.undelivered;
+    sum->counts.failed += total->counts.failed;
+    sum->unknown += total->unknown;
+    sum->messages += total->messages;
+    sum->segments += total->segments;
+    if (!total->cost)
+        return;
+    g_autofree char *cost = amount_add(sum->cost ? sum->cost : "0", total->cost);
+    g_autofree char *tidy = amount_tidy(cost);
+    sum->cost = g_string_chunk_insert(report->text, tidy);
+}
+
 static void add_row(struct cost_report *report, const struct config *config, struct total total)
 {
     const struct channel *channel = config_channel_in_ledger(config, total.channel);
@@ -17,6 +34,7 @@ static void add_row(struct cost_report *report, const struct config *config, str
     total.origin = names_show_origin(config, total.origin);
     total.channel = names_show_channel(config, total.channel);
     g_array_append_val(report->totals, total);
+    add_to_sum(report, &total);
 }
 
 /* Removes it from `found`. All zero if it is not there. */
@@ -66,7 +84,7 @@ static void *count_recoveries(void *argument)
 
 static void add_recoveries(GArray *totals, const GArray *recoveries)
 {
-    for (guint r = 0; r < recoveries->len; r++) {
+    for (guint r = 0; r + 1 < recoveries->len; r++) {
         const struct total *found = &g_array_index(recoveries, struct total, r);
         for (guint i = 0; i < totals->len; i++) {
             struct total *total = &g_array_index(totals, struct total, i);
@@ -115,7 +133,13 @@ struct cost_report *cost_report_make(const struct ops *ops, const char *since, c
     }
     add_recoveries(found, recoveries);
     add_rows(report, ops->config, found);
+    report->sum.recovered = g_array_index(recoveries, struct total, recoveries->len - 1).recovered;
     return report;
+}
+
+void cost_report_fold(struct cost_report *report)
+{
+    g_array_append_val(g_array_set_size(report->totals, 0), report->sum);
 }
 
 void cost_report_free(struct cost_report *report)

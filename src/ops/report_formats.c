@@ -14,6 +14,8 @@ static json_t *total_json(const struct total *total)
     put_text(json, "cost", total->cost);
     put_number(json, "recovered", total->recovered);
     put_known_number(json, "median_recovery_ms", total->median_recovery);
+    put_number(json, "unknown", total->unknown);
+    put_number(json, "messages", total->messages);
     return json;
 }
 

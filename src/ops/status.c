@@ -66,7 +66,10 @@ static void judge_channel(struct status_report *status, const struct channel *ch
 {
     const struct channel_report *report = &found->report;
     int64_t waiting = found->backlog.queued + found->backlog.retrying + found->backlog.deferred;
-    if (report->down_since)
+    if (report->down_since && waiting == 0)
+        NOTE(status->problems, NOTE_CHANNEL_IDLE, .name = channel->name, .at = report->tried_at,
+             .detail = report->down_reason);
+    else if (report->down_since)
         NOTE(status->problems, NOTE_CHANNEL_DOWN, .name = channel->name, .at = report->down_since,
              .detail = report->down_reason);
     if (waiting > 0 && daily_limit_is_reached(channel, report->used_today))

@@ -17,18 +17,23 @@ bool recovery_is_urgent(const struct runtime *runtime, const struct rule *rule)
     return rule->policy.rearm.amount || payload_is_wanted(runtime->config, RECOVERED);
 }
 
+/* Since the alert, as far as is known. */
+static bool has_improved(const struct rule *rule, const struct account *account,
+                         const struct recoverable *cooldown)
+{
+    const char *balance = account_figures(account).balance;
+    int better = rule->policy.kind == RULE_QUOTA ? -1 : 1;
+    return !amount_is_valid(cooldown->balance) || !amount_is_valid(balance) ||
+           amount_compare(balance, cooldown->balance) * better > 0;
+}
+
 /* An account that was due by the time left looks healthy once Redis has lost its pace. So under
  * warn_before it takes a balance above the one in the alert, or less use of a quota. */
 static bool has_recovered(const struct rule *rule, const struct account *account,
                           const struct recoverable *cooldown)
 {
-    const char *balance = account_figures(account).balance;
     return account_is_healthy(account) &&
-           (!rule->warn_before || cooldown->was_recovered || !amount_is_valid(cooldown->balance) ||
-            !amount_is_valid(balance) ||
-            amount_compare(balance, cooldown->balance) *
-                    (rule->policy.kind == RULE_QUOTA ? -1 : 1) >
-                0);
+           (!rule->warn_before || cooldown->was_recovered || has_improved(rule, account, cooldown));
 }
 
 static bool mark_recovered(struct runtime *runtime, const struct rule *rule, GArray *cooldowns,
@@ -42,6 +47,9 @@ static bool mark_recovered(struct runtime *runtime, const struct rule *rule, GAr
         if (!account || !has_recovered(rule, account, cooldown))
             continue;
         cooldown->is_healthy = has_news = true;
+        /* A lowered threshold is no top-up, but a raised quota is. */
+        cooldown->has_risen =
+            rule->policy.kind == RULE_QUOTA || has_improved(rule, account, cooldown);
         cooldown->rearms = policy_rearms(&rule->policy, account_figures(account));
         if (is_wanted && !cooldown->was_recovered) {
             json_t *fields = payload_fields_of(account);

@@ -64,15 +64,17 @@ static bool trust_keys(struct review *review, GError **error)
     return true;
 }
 
-static bool apply_to_all(struct review *review, bool is_released, GError **error)
+static bool apply_to_all(struct review *review, const struct scan_turn *turn, GError **error)
 {
     const struct rule *rule = review->rule;
-    if (is_released && !ledger_use_release(review->runtime->ledger, rule, error))
+    if (turn->is_released && !ledger_use_release(review->runtime->ledger, rule, error))
         return false;
-    if (!is_released && policy_brake_holds(rule->brake, (int64_t)spool_count(review->spool))) {
+    bool is_free = turn->is_released && !turn->released_most;
+    if (!is_free && policy_brake_holds(rule->brake, (int64_t)spool_count(review->spool))) {
         if (!review_pages(review, PASS_COUNT, error))
             return false;
-        if (policy_brake_holds(rule->brake, review->accounts_owed)) {
+        bool is_as_released = turn->is_released && review->tally.queued <= turn->released_most;
+        if (!is_as_released && policy_brake_holds(rule->brake, review->accounts_owed)) {
             LOG(LEVEL_ERROR, "brake", TEXT("rule", rule->name),
                 NUMBER("accounts", review->accounts_owed), NUMBER("brake", rule->brake),
                 TEXT("effect", "none is alerted until there are fewer, or alertd release"));
@@ -126,7 +128,7 @@ bool review_all(struct runtime *runtime, const struct rule *rule, struct gate *g
     review.is_large = turn->last_due >= LARGE_RESCAN;
     bool is_done = (review.spool = source_scan_and_learn(runtime->source, rule, error)) &&
                    check_columns(&review, true, error) && take_census(&review, error) &&
-                   trust_keys(&review, error) && apply_to_all(&review, turn->is_released, error) &&
+                   trust_keys(&review, error) && apply_to_all(&review, turn, error) &&
                    find_recoveries(&review, error) && record_changed_verdicts(&review, error) &&
                    is_complete(review.spool, error) &&
                    ledger_note_whole_scan(runtime->ledger, rule, review.began, error);

@@ -43,6 +43,8 @@ static void count_account(const struct reviewer *reviewer, guint index)
         }
         review->tally.skipped += verdict_is_skip(verdict);
         review->tally.suppressed += !verdict_is_skip(verdict);
+        review->tally.waiting += verdict == VERDICT_WAITING;
+        review->tally.missed += verdict == VERDICT_REFUSED || verdict == VERDICT_UNANSWERED;
         if (logs)
             review_log_verdict(&review->log, subject, observer);
     }

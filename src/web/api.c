@@ -21,7 +21,7 @@ static const struct api_route {
     action_call *call;
 } routes[] = {
     {"GET", "/status", "", LANE_STATUS, .answer = api_status},
-    {"GET", "/report", "since until", LANE_SLOW, .answer = api_report},
+    {"GET", "/report", "since until total", LANE_SLOW, .answer = api_report},
     {"GET", "/preview/{rule}", "account", LANE_SLOW, .answer = api_preview},
     {"GET", "/accounts/{account}", "", LANE_QUICK, .answer = api_account},
     {"GET", "/deliveries", HISTORY_FIELDS, LANE_QUICK, .answer = api_deliveries},
@@ -32,13 +32,21 @@ static const struct api_route {
     {"POST", "/accounts/{account}/reset", "rule channel", LANE_QUICK, act, "reset", call_reset},
     {"POST", "/deliveries/{delivery}/retry", "", LANE_QUICK, act, "retry", call_retry},
     {"POST", "/deliveries/{delivery}/cancel", "", LANE_QUICK, act, "cancel", call_cancel},
-    {"POST", "/rules/{rule}/release", "", LANE_QUICK, act, "release", call_release},
+    {"POST", "/deliveries/retry", FILTER_FIELDS " at_most", LANE_SLOW, act, "retry",
+     call_retry_all},
+    {"POST", "/deliveries/cancel", FILTER_FIELDS " at_most", LANE_SLOW, act, "cancel",
+     call_cancel_all},
+    {"POST", "/rules/{rule}/release", "at_most held_since", LANE_QUICK, act, "release",
+     call_release},
+    {"POST", "/channels/{channel}/clear", "", LANE_QUICK, act, "clear", call_clear},
 };
 
 static void act(struct exchange *exchange)
 {
     const struct api_route *route = exchange->route;
-    json_t *result = calls_act(exchange, route->command, route->call);
+    json_t *result =
+        calls_act(exchange, (struct action){route->command, route->call,
+                                            .once = exchange_header(exchange, "idempotency-key")});
     if (result)
         api_reply(exchange, MHD_HTTP_OK, result);
 }
@@ -89,12 +97,16 @@ static bool read_body_fields(struct exchange *exchange)
     json_auto_t *body = json_loadb(exchange->body->str, exchange->body->len, 0, NULL);
     bool is_sound = json_is_object(body);
     for (void *at = json_object_iter(body); at; at = json_object_iter_next(body, at)) {
-        const char *value = json_string_value(json_object_iter_value(at));
-        is_sound = is_sound && value;
-        g_hash_table_insert(exchange->fields, g_strdup(json_object_iter_key(at)), g_strdup(value));
+        const json_t *value = json_object_iter_value(at);
+        is_sound = is_sound && (json_is_string(value) || json_is_integer(value));
+        g_hash_table_insert(exchange->fields, g_strdup(json_object_iter_key(at)),
+                            json_is_integer(value) ? g_strdup_printf("%" JSON_INTEGER_FORMAT,
+                                                                     json_integer_value(value))
+                                                   : g_strdup(json_string_value(value)));
     }
-    return is_sound || exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST,
-                                       "the body must be empty, or a JSON object of strings");
+    return is_sound ||
+           exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST,
+                           "the body must be empty, or a JSON object of strings and whole numbers");
 }
 
 /* A misspelt filter would otherwise widen the answer, or the action, in silence. */

@@ -38,8 +38,11 @@ void api_status(struct exchange *exchange)
 void api_report(struct exchange *exchange)
 {
     OWNED(cost_report) report = calls_make_report(exchange, NULL, NULL);
-    if (report)
-        api_reply(exchange, MHD_HTTP_OK, cost_report_json(report));
+    if (!report)
+        return;
+    if (calls_flag(exchange, "total"))
+        cost_report_fold(report);
+    api_reply(exchange, MHD_HTTP_OK, cost_report_json(report));
 }
 
 void api_preview(struct exchange *exchange)

@@ -25,6 +25,7 @@ bool calls_fail(struct exchange *exchange, const GError *error)
     g_autoptr(GString) reason = g_string_new(error->message);
     if (g_str_has_prefix(reason->str, "--"))
         g_string_replace(reason, "--", "", 0);
+    g_string_replace(reason, "at-most takes", "at_most takes", 1);
     return exchange_refuse(exchange, statuses[ops_failure(error)], "%s", reason->str);
 }
 
@@ -40,6 +41,12 @@ static const char *operand(const struct exchange *exchange, const char *name)
 {
     const char *value = exchange_field(exchange, name);
     return value ? value : "";
+}
+
+bool calls_flag(const struct exchange *exchange, const char *name)
+{
+    return !g_strv_contains((const char *[]){"", "false", "no", "0", NULL},
+                            operand(exchange, name));
 }
 
 static const struct rule *find_rule(struct exchange *exchange)
@@ -125,6 +132,21 @@ static struct history *open_history(struct exchange *exchange, struct history_qu
     return NULL;
 }
 
+static struct history_query query_of(const struct exchange *exchange)
+{
+    return (struct history_query){
+        .id = exchange_field(exchange, "account"),
+        .status = exchange_field(exchange, "status"),
+        .rule = exchange_field(exchange, "rule"),
+        .channel = exchange_field(exchange, "channel"),
+        .event = exchange_field(exchange, "event"),
+        .since = exchange_field(exchange, "since"),
+        .until = exchange_field(exchange, "until"),
+        .after = exchange_field(exchange, "after"),
+        .by_end = calls_flag(exchange, "ended"),
+    };
+}
+
 struct history *calls_open_history(struct exchange *exchange, const char *usual_limit)
 {
     const char *limit = exchange_field(exchange, "limit");
@@ -133,17 +155,8 @@ struct history *calls_open_history(struct exchange *exchange, const char *usual_
                         LONGEST_PAGE);
         return NULL;
     }
-    struct history_query query = {
-        .id = exchange_field(exchange, "account"),
-        .status = exchange_field(exchange, "status"),
-        .rule = exchange_field(exchange, "rule"),
-        .channel = exchange_field(exchange, "channel"),
-        .event = exchange_field(exchange, "event"),
-        .since = exchange_field(exchange, "since"),
-        .until = exchange_field(exchange, "until"),
-        .limit = limit ? limit : usual_limit,
-        .after = exchange_field(exchange, "after"),
-    };
+    struct history_query query = query_of(exchange);
+    query.limit = limit ? limit : usual_limit;
     return open_history(exchange, query);
 }
 
@@ -215,27 +228,85 @@ json_t *call_cancel(struct exchange *exchange, GError **error)
     return action_cancel(exchange->ops, operand(exchange, "delivery"), error);
 }
 
-json_t *call_release(struct exchange *exchange, GError **error)
+static json_t *call_for_all(struct exchange *exchange, const char *command, GError **error)
 {
-    return action_release(exchange->ops, operand(exchange, "rule"), error);
+    struct history_query query = query_of(exchange);
+    return action_bulk(exchange->ops, command, &query, exchange_field(exchange, "at_most"), error);
 }
 
-json_t *calls_act(struct exchange *exchange, const char *name, action_call *call)
+json_t *call_retry_all(struct exchange *exchange, GError **error)
 {
-    if ((call == call_release && !find_rule(exchange)) || !reach_ledger(exchange, LEDGER_REQUIRED))
+    return call_for_all(exchange, "retry", error);
+}
+
+json_t *call_cancel_all(struct exchange *exchange, GError **error)
+{
+    return call_for_all(exchange, "cancel", error);
+}
+
+json_t *call_release(struct exchange *exchange, GError **error)
+{
+    struct release_order order = {operand(exchange, "rule"), exchange_field(exchange, "at_most"),
+                                  exchange_field(exchange, "held_since")};
+    return action_release(exchange->ops, order, error);
+}
+
+json_t *call_clear(struct exchange *exchange, GError **error)
+{
+    return action_clear(exchange->ops, operand(exchange, "channel"), error);
+}
+
+struct deed {
+    struct exchange *exchange;
+    struct action action;
+};
+
+static json_t *do_deed(void *context, GError **error)
+{
+    const struct deed *deed = context;
+    struct exchange *exchange = deed->exchange;
+    g_autoptr(GPtrArray) notes = notes_new();
+    exchange->ops->outcome = notes;
+    json_t *result = deed->action.call(exchange, error);
+    exchange->ops->outcome = NULL;
+    if (!result)
         return NULL;
-    g_autoptr(GError) error = NULL;
-    json_t *result = call(exchange, &error);
-    if (!result) {
-        calls_fail(exchange, error);
-        return NULL;
-    }
     /* The field `account` may be an address, which the log must not show; the result has an id. */
-    LOG(LEVEL_INFO, "action", TEXT("command", name), TEXT("who", exchange->access->name),
-        TEXT("client", exchange->client),
+    LOG(LEVEL_INFO, "action", TEXT("command", deed->action.name),
+        TEXT("who", exchange->access->name), TEXT("client", exchange->client),
         TEXT("account", json_string_value(json_object_get(result, "account"))),
         TEXT("id", exchange_field(exchange, "delivery")),
         TEXT("rule", exchange_field(exchange, "rule")),
         TEXT("channel", exchange_field(exchange, "channel")));
+    if (deed->action.dress)
+        deed->action.dress(exchange, result, notes);
+    return result;
+}
+
+/* The same key on another request, or from somebody else, is no repeat. */
+static char *key_of(const struct exchange *exchange, struct action action)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    const char *const parts[] = {exchange->access->name, exchange->method, exchange->target,
+                                 action.once, exchange->body->str};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        g_checksum_update(sum, (const guchar *)parts[i], (gssize)strlen(parts[i]) + 1);
+    return g_strdup(g_checksum_get_string(sum));
+}
+
+json_t *calls_act(struct exchange *exchange, struct action action)
+{
+    /* To compare with `at_most`, it counts afresh. */
+    if (exchange->lane != LANE_SLOW && exchange_field(exchange, "at_most"))
+        return move_to_slow_lane(exchange);
+    if ((action.call == call_release && !find_rule(exchange)) ||
+        !reach_ledger(exchange, LEDGER_REQUIRED))
+        return NULL;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *key = action.once ? key_of(exchange, action) : NULL;
+    json_t *result =
+        action_once(exchange->ops, key, do_deed, &(struct deed){exchange, action}, &error);
+    if (!result)
+        calls_fail(exchange, error);
     return result;
 }

@@ -4,7 +4,7 @@ static bool make(struct stores *stores, GError **error)
 {
     const struct config *config = stores->config;
     struct ops *ops = &stores->owned;
-    *ops = (struct ops){.config = config, .stop = stores->stop};
+    *ops = (struct ops){.config = config, .stop = stores->stop, .has_daemon = true};
     if (!(ops->ledger = ledger_new(&config->postgres, stores->stop, error)))
         return false;
     ops->prefix = prefix_new(config, ops->ledger, stores->stop);

@@ -113,7 +113,7 @@ def test_reset_removes_a_foreign_key_and_owns_up_if_it_cannot(site):
     site.run("reset", 1)
     assert site.run("once").events("send")
     site.redis.stop()
-    assert "run this again" in site.run("reset", 1, expect=69).stderr
+    assert "may still hold the alert back" in site.run("reset", 1).stdout
 
 
 def test_mute_and_unmute(site):

@@ -91,7 +91,8 @@ def test_the_report(site):
     email, sms, idle = site.run("report", "--json").json()
     assert 3 * 3600 <= sms.pop("median_recovery_ms") / 1000 < 3 * 3600 + 600
     assert sms == {"rule": "low_balance", "channel": "sms", "sent": 4, "delivered": 1,
-                   "undelivered": 1, "failed": 0, "segments": 6, "cost": "0.045", "recovered": 2}
+                   "undelivered": 1, "failed": 0, "segments": 6, "cost": "0.045", "recovered": 2,
+                   "unknown": 0, "messages": 5}
     assert (email["sent"], email["failed"], email["cost"]) == (3, 1, None)
     assert (idle["rule"], idle["sent"], idle["median_recovery_ms"]) == ("route:-idle", 0, None)
     for status, account in ("delivered", "3"), ("undelivered", "4"):

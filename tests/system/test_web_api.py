@@ -84,6 +84,7 @@ def test_each_route_answers_as_its_command(site, api):
     for target, arguments in {
         "/status": ["status"],
         "/report?since=1h": ["report", "--since", "1h"],
+        "/report?total=true": ["report", "--total"],
         "/preview/low_balance": ["preview", "low_balance"],
         "/accounts/3": ["explain", 3],
         "/accounts/user2%40example.com": ["explain", "user2@example.com"],
@@ -105,8 +106,12 @@ def test_each_route_answers_as_its_command(site, api):
     assert muted["changed"] and muted == command("mute", 1, "sms")
     assert api("DELETE", "/accounts/1/mutes/sms").json == lifted
     assert api("PUT", "/accounts/user1@example.com/mutes/email", {"for": "7d"}).json["until"]
-    assert api("POST", "/accounts/1/reset?channel=sms").json == command(
-        "reset", 1, "--channel", "sms")
+    assert api("POST", "/accounts/3/reset?channel=sms").json == command(
+        "reset", 3, "--channel", "sms")
+    assert api("POST", "/deliveries/retry?status=failed").json == command(
+        "retry", "--status", "failed")
+    assert not api("POST", "/deliveries/cancel", {"channel": "sms", "at_most": 1}).json["changed"]
+    assert not api("POST", "/channels/sms/clear").json["changed"]
     assert api("POST", "/rules/low_balance/release").json == command("release", "low_balance")
 
     site.mail.script = lambda step, session: "450 4.2.1 later" if step == "rcpt" else None
@@ -117,7 +122,7 @@ def test_each_route_answers_as_its_command(site, api):
     assert api("POST", f"/deliveries/{failed}/cancel").json["changed"]
     assert [(each["command"], each["who"]) for each in command("explain", 2)[0]["actions"]] == [
         ("cancel", "oncall"), ("retry", "oncall")]
-    assert daemon.wait_for("action", command="retry", who="oncall")["id"] == failed
+    daemon.wait_for("action", command="retry", who="oncall", id=failed)
     assert "user1@" not in daemon.stderr
     assert api.succeeded == {operation["operationId"] for _, _, operation in api.operations}
 

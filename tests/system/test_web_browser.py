@@ -128,31 +128,37 @@ def test_support_learns_whether_a_customer_was_warned(site, front, browser):
     assert_shows(browser, "That token is wrong.")
     check_both_ways(browser, "sign-in")
     type_and_enter(browser, "[name=token]", ACT)
-    assert_shows(browser, "Account 2", "was due, but was not warned", "Healthy",
-                 "Not warned by sms. The customer has switched this channel off.",
+    assert_shows(browser, "Account 2", "Not warned when it was last due", "Healthy",
+                 "Nothing goes by sms. The customer has switched this channel off.",
                  "balance 5, threshold 10")
     assert browser.evaluate("document.cookie") == ""
 
     search(browser, "shared@example.com")
     browser.follow("Account 4")
-    assert_shows(browser, "No warning is on record", "Nothing has happened yet")
+    assert_shows(browser, "No time at which it was due", "Nothing has happened yet")
     search(browser, "nobody@example.com")
     assert_shows(browser, "Nothing was found", "last six digits")
     browser.check("not-found")
 
     search(browser, " +1 (555) 000-0001 ")
-    assert_shows(browser, "Last warned by email", "Sent by email to user1@example.com", " CST",
+    assert_shows(browser, "Warned at", "Sent by email to user1@example.com", " CST",
                  "It did not arrive by sms", f"{MARKUP} is unreachable", "Address refused")
     assert browser.evaluate("document.querySelectorAll('main img').length") == 0
     browser.control("Mute…").click()
     browser.find("[name=for]").send_keys("7")
     check_both_ways(browser, "account")
-    browser.follow("Mute this channel")
+    browser.emulate(PHONE)
+    assert browser.find(".aside").location["y"] < browser.find(".timeline").location["y"]
+    browser.emulate(DESKTOP)
+    browser.follow("Mute")
     assert_shows(browser, "Muted on email by staff · until", "oncall muted email")
     confirm(browser, "Unmute…", "Lift the mute")
-    assert_shows(browser, "The mute is lifted.", "oncall lifted the mute on email")
-    confirm(browser, "Alert again…", "Reset the cooldowns")
-    assert_shows(browser, "oncall reset the cooldowns")
+    assert_shows(browser, "The mute is lifted", "oncall lifted the mute on email")
+    browser.control("Alert again…").send_keys(Keys.ENTER)
+    browser.find("[action=reset] select").send_keys("All")
+    browser.follow("Alert again")
+    assert_shows(browser, "oncall reset the cooldowns", "alert goes by sms now")
+    browser.check("account-reset")
     daemon.wait_for("send", account=1, status="sent", count=4)
 
     browser.open(f"{front.console}delivery?id={mail}")
@@ -169,9 +175,9 @@ def test_support_learns_whether_a_customer_was_warned(site, front, browser):
     site.update(1, balance=50)
     wait_until(lambda: site.value("SELECT bool_or(recovered) FROM alertd.delivery"), "a recovery")
     browser.follow("1")
-    assert browser.text.count("The balance is healthy again") == 1
+    assert browser.text.count("It was topped up") == 1
     browser.follow("Report")
-    assert_shows(browser, "low_balance sms 2 0 1 0 2 0.08 1")
+    assert_shows(browser, "low_balance sms 2 0 1 0 0 2 2 0.08 1")
     check_both_ways(browser, "report")
 
     browser.follow("中文")
@@ -211,11 +217,11 @@ def test_the_operator_releases_a_brake_and_deals_with_failures(site, front, brow
     browser.control("The mail's HTML").click()
     check_both_ways(browser, "rule")
     browser.follow("Send 52 messages to 52 accounts")
-    assert_shows(browser, "Released.")
+    assert_shows(browser, "Released")
     daemon.wait_for("send", count=52)
 
     browser.follow("Overview")
-    assert_shows(browser, "All is well", "Sent 50", "Failed or undelivered 1")
+    assert_shows(browser, "All is well", "Sent 50", "Failed or expired 1")
     check_both_ways(browser, "overview")
     with browser.leaving():
         ActionChains(browser.driver).send_keys(Keys.TAB * 4, Keys.ENTER).perform()
@@ -231,14 +237,15 @@ def test_the_operator_releases_a_brake_and_deals_with_failures(site, front, brow
         browser.find("tbody a").click()
     assert "status=retry" in browser.evaluate("document.referrer")
     confirm(browser, "Cancel…", "Cancel this message")
-    assert_shows(browser, "The delivery is cancelled.", "called off")
+    assert_shows(browser, "The delivery is cancelled", "called off")
     site.mail.script = lambda step, session: None
     browser.follow("Overview")
-    browser.follow("See what was refused")
+    browser.follow("1")
+    check_both_ways(browser, "deliveries-failed")
     with browser.leaving():
         browser.find("tbody a").click()
     assert_shows(browser, "no such user", "No text is kept")
-    confirm(browser, "Retry…", "Try again now")
+    confirm(browser, "Retry…", "Try again")
     daemon.wait_for("send", account=1, status="sent")
 
 
@@ -248,8 +255,8 @@ def test_a_page_says_which_store_is_down(site, front, browser, postgres):
     site.start().wait_for("send", count=2)
     sign_in(browser, front.console + "account?account=1")
     site.redis.stop()
-    confirm(browser, "Alert again…", "Reset the cooldowns")
-    assert_shows(browser, "Redis cannot be used")
+    confirm(browser, "Alert again…", "Alert again")
+    assert_shows(browser, "The cooldowns are reset", "Redis does not answer")
     postgres.stop()
     for page in ("account?account=1", "deliveries", "rule?rule=low_balance", "report", ""):
         browser.open(front.console + page)

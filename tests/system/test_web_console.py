@@ -4,7 +4,6 @@ import json
 import re
 from urllib.parse import urlencode
 
-from harness.clock import Clock
 from harness.console import Session, sign_in
 from harness.http_client import ACT, READ, Endpoint, grant_access, listen
 from harness.package import TOP
@@ -85,19 +84,28 @@ def test_the_account_page_shows_the_pace_and_the_expected_day(site):
     assert "the threshold alone decides" in session.get("/account?account=2").text
 
 
-def test_an_old_warning_does_not_hide_a_later_miss(site):
+def test_the_account_page_speaks_of_the_latest_episode(site):
     port, _ = listen(site)
     grant_access(site)
-    clock = Clock(site.database)
-    site.add(phone=None)
+    site.add(sms_enabled=False)
+    site.add(email="nobody", sms_enabled=False)
     site.run("once")
     site.start()
     session = Session(port, READ)
-    assert "notice good'><strong>Last warned by email" in session.get("/account?account=1").text
+    page = session.read("/account?account=2")
+    assert "and not warned yet" in page and "email · The account's address cannot be read" in page
+    assert "sms · The customer has switched this channel off" in page
+
     site.update(1, email_enabled=False)
-    clock.advance(days=3)
     site.run("once")
-    assert "has not reached the customer" in session.get("/account?account=1").text
+    assert "notice good'><strong>Warned at" in session.get("/account?account=1").text
+    for balance in 50, 4, 0, 50:
+        site.update(1, balance=balance, email_enabled=True)
+        site.run("once")
+    page = session.read("/account?account=1")
+    assert re.search("Ran out at .*, with no warning before It became due again inside the", page)
+    assert re.findall(r"low_balance, from \S+ \S+ \S+ (Not warned: \w+|Warned)", page) == [
+        "Not warned: Cooldown", "Warned"]
 
 
 def test_a_timeline_names_each_address_that_a_list_missed(site):
@@ -111,7 +119,7 @@ def test_a_timeline_names_each_address_that_a_list_missed(site):
     session = Session(port, ACT)
     assert re.findall(r"It has not reached (\w+)@", session.get("/account?account=1").text) == [
         "full", "gone"]
-    assert "Try again now" in session.get(f"/delivery?id={sent['id']}").text
+    assert "Try again" in session.get(f"/delivery?id={sent['id']}").text
 
 
 def sentences(text, before=""):

@@ -14,7 +14,7 @@ def test_a_reader_is_refused_every_action(site):
     headers = {"Cookie": cookie.partition(";")[0]}
     key = re.search(r"name='key' value='(\w+)'", port.get("/", headers=headers).text)[1]
 
-    for action in "mute", "unmute", "reset", "retry", "cancel", "release":
+    for action in "mute unmute reset retry cancel retry-all cancel-all release clear".split():
         reply = port.post(f"/{action}", urlencode({"key": key}), headers=headers)
         assert (reply.status, "may only read" in reply.text) == (403, True), action
 

@@ -8,7 +8,7 @@ from harness.clock import Clock
 from harness.console import Session
 from harness.http_client import ACT, grant_access, listen
 from harness.waiting import wait_until
-from harness.web import Reply
+from harness.web import HANG_UP, Reply
 
 BERLIN = {"TZ": "Europe/Berlin"}
 
@@ -91,3 +91,152 @@ def test_an_old_tab_signs_out(site, port):
     old, new = Session(port, ACT), Session(port, ACT)
     reply = port.post("/sign-out", f"key={old.key}x", headers=new.headers)
     assert reply.status == 303 and "alertd_session=; Max-Age=0" in reply.headers["Set-Cookie"]
+
+
+def alert_by_mail(site, accounts, **keys):
+    site.add_many(accounts)
+    site.configure({"rule low_balance": {"channels": "email", **keys}})
+
+
+def test_a_release_is_for_what_was_shown(site, port):
+    alert_by_mail(site, 3, brake=2)
+    daemon = site.start()
+    daemon.wait_for("scan")
+    session = Session(port, ACT)
+    page = session.read("/rule")
+    assert "Send 3 messages" in page and "3 User 3 balance 5, threshold 10" in page
+    shown = session.form("/rule", "release")
+    site.add()
+    assert "now holds 4" in session.post("release", shown)
+    assert "now holds 4" in site.run("release", "low_balance", "--at-most", 3, expect=65).stderr
+    other = session.form("/rule", "release") | {"held_since": "2020-01-01T00:00:00Z"}
+    assert "that hold is over" in session.post("release", other)
+
+    daemon.stop()
+    site.run("release", "low_balance", "--at-most", 4)
+    site.add()
+    site.run("once", expect=75)
+    assert site.mail.messages == []
+    site.run("release", "low_balance", "--at-most", 5)
+    site.run("once")
+    assert len(site.mail.messages) == 5
+
+
+def test_all_that_match_are_retried_or_cancelled(site, port):
+    alert_by_mail(site, 7)
+    site.mail.script = lambda step, session: step == "rcpt" and (
+        "452 4.2.2 mailbox full" if session.recipient < "user3" else "550 5.1.1 no such user"
+    ) or None
+    daemon = site.start({"channel email": {"retry_delay": "1h"}})
+    daemon.wait_for("send", count=7)
+    site.mail.script = lambda step, session: None
+    site.update(7, email="new@example.com")
+    site.run("reset", 7)
+    daemon.wait_for("send", status="sent")
+
+    assert site.run("retry", "--status", "failed", "--json").json()["matched"] == 4
+    site.run("retry", "--status", "failed", "--at-most", 3, expect=65)
+    site.run("retry", expect=64)
+    assert "2 deliveries are cancelled" in site.run(
+        "cancel", "--channel", "email", "--at-most", 2).stdout
+    session = Session(port, ACT)
+    assert "Retry all 4" in session.read("/deliveries?status=unreached")
+    form = session.form("/deliveries?status=unreached", "retry-all")
+    assert ["Queued again: 4" in session.post("retry-all", form) for _ in "12"] == [True, True]
+    daemon.wait_for("send", status="sent", count=5)
+
+    # As if a request had ordered more than it could do in its time.
+    site.sql("INSERT INTO alertd.bulk_step SELECT id, 'retry', 'oncall' FROM alertd.delivery"
+             " WHERE status = 'cancelled'")
+    assert sorted(mail.recipients[0] for mail in site.mail.wait_for(7)) == [
+        "new@example.com", *(f"user{id}@example.com" for id in range(1, 7))]
+
+
+def test_alert_again_goes_now_once_and_on_one_channel(site, port):
+    site.add()
+    daemon = site.start()
+    daemon.wait_for("send", count=2)
+    session = Session(port, ACT)
+    assert "An alert went by email only" in session.read("/account?account=1")
+    form = session.form("/account?account=1", "reset") | {"channel": "email"}
+    site.redis.stop()
+    page = session.post("reset", form)
+    assert "an alert goes by email now" in page and "Redis does not answer" in page
+    daemon.wait_for("send", count=3)
+    assert "The cooldowns are reset" in session.post("reset", form)
+    for _ in "12":
+        assert port.post("/api/v1/accounts/1/reset?channel=email", token=ACT,
+                         headers={"Idempotency-Key": "k"}).status == 200
+        daemon.wait_for("send", count=4)
+    assert site.value("SELECT count(*) FROM alertd.action") == 2
+
+    site.sql("UPDATE alertd.request SET answer = NULL, at = at - interval '1 min'")
+    assert "may have taken effect" in session.post("reset", form)
+    site.run("mute", 1, "sms")
+    assert "nothing goes by sms: muted" in site.run("reset", 1, "--channel", "sms").stdout
+    assert (len(site.mail.messages), len(site.web.requests)) == (3, 1)
+
+
+def test_a_retry_says_what_holds_it_back(site):
+    Clock(site.database).set("2037-01-05 23:00+00")
+    alert_by_mail(site, 1)
+    site.run("once", expect=75,
+             overrides={"channel email": {"quiet_hours": "22:00-08:00", "timezone": "UTC"}})
+    said = site.run("retry", site.value("SELECT id FROM alertd.history"), env={"TZ": "UTC"}).stdout
+    assert "quiet hours last until 2037-01-06 08:00" in said
+
+
+def test_a_channel_that_is_down_with_nothing_waiting_can_be_cleared(site, port):
+    site.add_many(3)
+    site.web.script = lambda request: Reply(503)
+    daemon = site.start({"rule low_balance": {"channels": "sms"}})
+    session = Session(port, ACT)
+
+    def await_overview(text):
+        wait_until(lambda: text in session.read("/"), text)
+
+    await_overview("The channel sms is down")
+    assert port.post("/api/v1/channels/sms/clear", token=ACT).json["changed"]
+    await_overview("The channel sms is down")
+    site.run("cancel", "--channel", "sms", "--at-most", 3)
+    await_overview("and nothing waits for it")
+    assert "Marked as working" in session.post("clear", session.form("/", "clear"))
+    daemon.stop()
+
+    site.sql("UPDATE alertd.channel SET down_since = now() WHERE name = 'sms'")
+    site.web.script = lambda request: None
+    assert "counts as up" in site.run("test", "sms", "+15550000001").stderr
+    assert "sms is down" not in site.run("status", expect=None).stdout
+
+
+def test_a_month_costs_what_the_provider_bills(site, port):
+    clock = Clock(site.database)
+    clock.set("2037-01-31 23:00+00")
+    site.add(phone="+12025550100, +12025550101", email=None)
+    site.add_many(3)
+    site.web.script = lambda request: HANG_UP if request.json["to"].endswith("004") else None
+    site.run("once", expect=75, overrides={
+        "template low_balance": {"sms": "low"},
+        "channel email": {"price": "0.001", "quiet_hours": "22:00-08:00", "timezone": "UTC"},
+        "channel sms": {"price": "0.10", "on_unknown": "skip"}})
+    clock.set("2037-02-01 09:00+00")
+    site.web.script = lambda request: None
+    site.run("retry", "--status", "unknown", "--at-most", 1)
+    site.run("once")
+    site.update(1, balance=50)
+    site.update(2, balance=50)
+    site.update(3, threshold=1)
+    site.start(env={"TZ": "UTC"}).wait_for("scan")
+
+    def total(since, until):
+        [row] = site.run("report", "--total", "--json", "--since", since, "--until", until,
+                         env={"TZ": "UTC"}).json()
+        return row["sent"], row["messages"], row["cost"], row["recovered"]
+
+    assert total("2037-01", "2037-02") == (3, 5, "0.50", 2)
+    assert total("2037-02", "2037-03") == (4, 4, "0.103", 1)
+    assert total("2037-01", "2037-03") == (7, 9, "0.603", 2)
+    session = Session(port, ACT)
+    page = "/report?since=this+month&until=today"
+    assert "Total 4 0 0 0 0 4 1 0.103 1" in session.read(page)
+    assert session.get(session.link(page, "4")).text.count("delivery?id=") == 4

@@ -31,6 +31,7 @@ struct runtime {
     struct latch *quit;  /* give up on the ledger */
 
     struct latch *own_events; /* alertd has raised events, which wait to be routed */
+    struct latch *bulk_work;  /* a retry or a cancellation by filter is unfinished */
 
     /* For `once` to tell when it is done. */
     struct latch *progress; /* some thread has finished a piece of work */

@@ -70,3 +70,5 @@ const char *explanation_name(const struct explanation *explanation);
 json_t *explanation_json(const struct explanation *explanation);
 /* failed, omitted, bad_row, due, healthy, no_amount, or expired if that was over a day ago. */
 const char *rule_finding_state(const struct rule_finding *finding);
+/* Whether another alert now would look like a repeat to the customer. */
+bool finding_was_just_sent(const struct channel_finding *finding, wall_time now);

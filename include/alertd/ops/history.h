@@ -11,6 +11,7 @@ struct history_query {
     const char *status, *rule, *channel, *event, *since, *until;
     const char *limit;     /* a number or "all"; 100 if NULL */
     const char *after;     /* from history_more() of the page before */
+    bool by_end;           /* the period is that in which they ended, as a report counts them */
     bool refreshes;        /* asks the providers about each one listed */
     bool takes_no_address; /* `id` is only an id, which spares a search */
 };
@@ -28,6 +29,8 @@ const GArray *history_next(struct history *history, GError **error);
 /* At the end: the `after` that goes on past the limit, or NULL if nothing is left. */
 const char *history_more(const struct history *history);
 
+/* The query as it was understood. history_next() moves it on. */
+const struct history_filter *history_filter(const struct history *history);
 /* Of `struct note`: what the reader should know of the period. */
 const GPtrArray *history_notes(const struct history *history);
 

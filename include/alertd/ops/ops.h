@@ -20,6 +20,8 @@ struct ops {
     const char *who;          /* acts, for the ledger's record */
     bool hides_links;    /* shows no unsubscribe link that works, to a reader who may not act */
     bool includes_until; /* a period takes in the day that ends it, as a form's dates do */
+    GPtrArray *outcome;  /* if not NULL, an action adds its `struct note`s to it */
+    bool has_daemon;     /* the caller is part of one, which can finish long work */
     void (*on_progress)(const char *step); /* may be NULL */
 };
 

@@ -44,12 +44,18 @@ struct channel_preview {
     unsigned sample_count;
 };
 
+/* One that a scan would alert. */
+struct owed_account {
+    const char *id, *name, *balance, *threshold;
+};
+
 struct preview {
     const struct rule *rule;
     int64_t due, alerted;             /* accounts; the brake counts the second */
     bool is_held;                     /* by the brake */
     struct channel_preview *channels; /* one for each of the rule's */
     size_t channel_count;
+    GArray *owed; /* of struct owed_account: the first hundred */
 
     struct faults bad_rows, unreadable_zones, partial_lists;
     struct faults namesakes; /* due, at one address and without a label: see preview_table() */
@@ -73,5 +79,7 @@ struct preview *preview_account(const struct ops *ops, const struct rule *rule, 
 void preview_free(struct preview *preview);
 DEFINE_OWNED(preview)
 
+/* How many a scan would queue, on all channels. */
+int64_t preview_messages(const struct preview *preview);
 /* One element of the command's array. */
 json_t *preview_json(const struct preview *preview);

@@ -8,6 +8,7 @@
 struct cost_report {
     wall_time since, until; /* `since` is 0 for all that is kept */
     GArray *totals;         /* of struct total, under today's names */
+    struct total sum;       /* of all rows, with each account that topped up counted once */
     GPtrArray *notes;       /* of struct note */
     GStringChunk *text;
 };
@@ -21,6 +22,9 @@ struct cost_report *cost_report_make(const struct ops *ops, const char *since, c
                                      report_sideline *meanwhile, void *context, GError **error);
 void cost_report_free(struct cost_report *report);
 DEFINE_OWNED(cost_report)
+
+/* Leaves the sum as the only row. */
+void cost_report_fold(struct cost_report *report);
 
 json_t *cost_report_json(const struct cost_report *report);
 /* Appends RFC 4180 text, in which a spreadsheet takes no cell for a formula. */

@@ -42,11 +42,13 @@ bool ledger_record_alerts(struct ledger *ledger, const char *origin, const char 
 
 struct tally {
     int64_t due, queued, suppressed, skipped, held;
+    int64_t waiting, missed; /* of those suppressed: nothing has reached them yet */
 };
 
 struct scan_turn {
-    millis wait;      /* 0 when the scan is this daemon's */
-    bool is_released; /* it may pass the brake */
+    millis wait;           /* 0 when the scan is this daemon's */
+    bool is_released;      /* it may pass the brake */
+    int64_t released_most; /* ... with no more alerts than this, unless it is 0 */
     unsigned failures;
     int64_t last_due; /* as the last scan counted them; -1 if there was none */
 };

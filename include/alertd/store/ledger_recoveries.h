@@ -11,7 +11,7 @@ struct recoverable {
     bool was_recovered;
 
     /* For ledger_recover(): */
-    bool is_healthy, rearms;
+    bool is_healthy, has_risen, rearms;
     char *event;
 };
 

@@ -35,9 +35,10 @@ struct delivery_report {
 struct history_filter {
     const char *id; /* an account's or a delivery's */
     const char *event, *origin, *channel;
-    const char *status;         /* may also be "delivered" or "undelivered" */
+    const char *status;         /* also any other of history_statuses */
     const GPtrArray *addresses; /* any of these, in lower case */
-    wall_time since;
+    wall_time since, until;
+    bool by_end;        /* the period is that in which they ended, not in which they were created */
     const char *before; /* the last delivery of the previous page */
 };
 
@@ -113,7 +114,7 @@ bool ledger_rule_report(struct ledger *ledger, const struct rule *rule, struct r
 
 struct channel_report {
     const char *down_reason;
-    wall_time down_since;
+    wall_time down_since, tried_at;
     int64_t used_today; /* of its daily limit */
 };
 

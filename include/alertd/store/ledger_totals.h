@@ -1,4 +1,4 @@
-/* Sums over the deliveries that were created in a period. They read each one of them. */
+/* Sums over the deliveries that ended in a period. They read each one of them. */
 #pragma once
 
 #include "alertd/store/ledger.h"
@@ -12,17 +12,19 @@ struct counts {
 struct total {
     const char *origin, *channel;
     struct counts counts;
-    int64_t segments;
-    const char *cost;       /* a decimal; NULL if nothing with a price was sent */
-    int64_t recovered;      /* accounts */
-    millis median_recovery; /* 0 if it is not known */
+    int64_t unknown;            /* got no answer */
+    int64_t messages, segments; /* that the provider may bill */
+    const char *cost;           /* a decimal; NULL if nothing with a price was sent */
+    int64_t recovered;          /* accounts */
+    millis median_recovery;     /* 0 if it is not known */
 };
 
 /* An array of `struct total`, whose text lives in `text`. */
 GArray *ledger_totals(struct ledger *ledger, const struct config *config, wall_time since,
                       wall_time until, GStringChunk *text, GError **error);
 
-/* The same with only `recovered` and `median_recovery`, which ledger_totals() leaves at 0. */
+/* The same with only `recovered` and `median_recovery`, which ledger_totals() leaves at 0. The last
+ * has no origin, and counts each account once. */
 GArray *ledger_recovery_totals(struct ledger *ledger, wall_time since, wall_time until,
                                GStringChunk *text, GError **error);
 

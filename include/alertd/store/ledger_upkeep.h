@@ -13,10 +13,11 @@ bool ledger_enrol(struct ledger *ledger, const struct config *config, bool is_ne
                   inheritance_callback *on_inheritance, GError **error);
 
 enum news_kind {
-    NEWS_CHANNEL,  /* how the named channel stands */
-    NEWS_QUEUE,    /* the named channel has work due */
-    NEWS_RELEASED, /* the named rule may pass its brake */
-    NEWS_EVENTS,   /* alertd's own events wait to be routed */
+    NEWS_CHANNEL, /* how the named channel stands */
+    NEWS_QUEUE,   /* the named channel has work due */
+    NEWS_SCAN,    /* the named rule is to be scanned before its time */
+    NEWS_BULK,    /* ledger_work_bulk() has work */
+    NEWS_EVENTS,  /* alertd's own events wait to be routed */
 };
 
 /* Borrows its text. */

@@ -30,9 +30,6 @@ CREATE INDEX IF NOT EXISTS delivery_reference ON delivery (reference) WHERE refe
 CREATE INDEX IF NOT EXISTS delivery_confirm ON delivery (carrier, confirm_at)
     WHERE confirm_at IS NOT NULL;
 CREATE INDEX IF NOT EXISTS delivery_undelivered ON delivery (id) WHERE remote_state = 'failed';
-CREATE INDEX IF NOT EXISTS delivery_recovered ON delivery (id)
-    INCLUDE (origin, channel, account, remote_state, recovery_ms)
-    WHERE recovered AND starts_with(status, 'sent');
 
 -- Every delivery, whether or not it has its row yet. The filter stands outside the union, where it
 -- lets the planner merge the two tables in the order of their ids.

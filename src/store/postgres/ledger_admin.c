@@ -1,6 +1,7 @@
 #include "alertd/store/ledger_admin.h"
 
 #include "ledger_call.h"
+#include "ledger_filter.h"
 #include "row.h"
 
 static PGresult *act(struct ledger *ledger, const char *function, const char *target,
@@ -68,10 +69,80 @@ bool ledger_set_mute(struct ledger *ledger, const struct mute_change *change, bo
     return rows != NULL;
 }
 
-bool ledger_release(struct ledger *ledger, const struct rule *rule, const char *who, int64_t *held,
-                    GError **error)
+bool ledger_want_scans(struct ledger *ledger, const GPtrArray *rules, GError **error)
 {
-    g_autoptr(PGresult) rows = act(ledger, "release_brake", rule->ledger_name, who, error);
-    *held = rows ? cell_number(rows, 0, 0) : 0;
+    OWNED(params) params = params_new();
+    params_texts(params, rules);
+    return ledger_do(ledger, "want_scans", params, error);
+}
+
+static bool change(struct ledger *ledger, const char *function, const struct params *params,
+                   bool *is_changed, GError **error)
+{
+    g_autoptr(PGresult) rows = ledger_call(ledger, function, params, error);
+    *is_changed = rows && cell_flag(rows, 0, 0);
     return rows != NULL;
+}
+
+bool ledger_release(struct ledger *ledger, struct release release, bool *is_changed, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, release.rule->ledger_name);
+    params_text(params, release.who);
+    params_number(params, release.held_since);
+    params_number(params, release.most);
+    return change(ledger, "release_brake", params, is_changed, error);
+}
+
+bool ledger_clear_channel(struct ledger *ledger, const struct channel *channel, const char *who,
+                          const char *event, bool *is_changed, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, channel->ledger_name);
+    params_text(params, who);
+    params_bytes(params, event);
+    return change(ledger, "clear_channel", params, is_changed, error);
+}
+
+bool ledger_order_bulk(struct ledger *ledger, const struct history_filter *filter,
+                       struct bulk_order *order, GStringChunk *text, GError **error)
+{
+    OWNED(params) params = params_of_filter(filter);
+    params_text(params, order->command);
+    params_number(params, order->at_most);
+    params_text(params, order->who);
+    g_autoptr(PGresult) rows = ledger_call_slow(ledger, "order_bulk", params, error);
+    struct row row = {rows, 0, text};
+    order->matched = row_number(row, "matched");
+    order->in_doubt = row_number(row, "in_doubt");
+    order->channels = row_text(row, "channels");
+    return rows != NULL;
+}
+
+bool ledger_work_bulk(struct ledger *ledger, struct bulk_progress *progress, GError **error)
+{
+    OWNED(params) params = params_new();
+    g_autoptr(PGresult) rows = ledger_call(ledger, "work_bulk", params, error);
+    struct row row = {.rows = rows};
+    *progress = (struct bulk_progress){row_number(row, "done"), row_flag(row, "has_more")};
+    return rows != NULL;
+}
+
+bool ledger_begin_request(struct ledger *ledger, const char *key, struct first_request *first,
+                          GStringChunk *text, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, key);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "begin_request", params, error);
+    struct row row = {rows, 0, text};
+    *first = (struct first_request){row_number(row, "at"), row_text(row, "answer")};
+    return rows != NULL;
+}
+
+bool ledger_end_request(struct ledger *ledger, const char *key, const char *answer, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, key);
+    params_bytes(params, answer);
+    return ledger_do(ledger, "end_request", params, error);
 }

@@ -153,6 +153,7 @@ bool ledger_begin_scan(struct ledger *ledger, const struct rule *rule, const cha
         .is_released = cell_flag(rows, 0, 1),
         .failures = (unsigned)cell_number(rows, 0, 2),
         .last_due = cell_number(rows, 0, 3),
+        .released_most = cell_number(rows, 0, 4),
     };
     return true;
 }
@@ -178,6 +179,8 @@ bool ledger_end_scan(struct ledger *ledger, const struct rule *rule, const char 
     list_number(counts, report->tally.skipped);
     list_number(counts, report->tally.held);
     list_number(counts, report->took);
+    list_number(counts, report->tally.waiting);
+    list_number(counts, report->tally.missed);
     params_bytes(params, report->held_event);
     return ledger_do(ledger, "end_scan", params, error);
 }

@@ -2,10 +2,8 @@
 #include "alertd/core/address.h"
 #include "alertd/store/ledger_reports.h"
 #include "ledger_call.h"
+#include "ledger_filter.h"
 #include "row.h"
-
-/* Sorts after every id. */
-#define NO_BOUND "~"
 
 static void delivery_clear(void *delivery)
 {
@@ -131,40 +129,24 @@ static bool add_details(struct ledger *ledger, GArray *deliveries, GStringChunk 
                                     add_attempts(ledger, deliveries, text, error));
 }
 
-static PGresult *read_stretch(struct ledger *ledger, const struct history_filter *filter,
-                              const char *before, unsigned wanted, GError **error)
-{
-    OWNED(params) params = params_new();
-    params_text(params, filter->id);
-    params_text(params, filter->event);
-    params_text(params, filter->status);
-    params_text(params, filter->origin);
-    params_text(params, filter->channel);
-    params_text(params, identifier_floor(MAX(filter->since, 0)).text);
-    params_text(params, before);
-    params_number(params, wanted);
-    if (filter->addresses)
-        params_texts(params, filter->addresses);
-    return ledger_call(ledger, "history", params, error);
-}
-
 GArray *ledger_history(struct ledger *ledger, const struct history_filter *filter, unsigned wanted,
                        GStringChunk *text, GError **error)
 {
     g_autoptr(GArray) deliveries = deliveries_new();
-    const char *before = filter->before ? filter->before : NO_BOUND;
-    while (before && deliveries->len < wanted) {
-        g_autoptr(PGresult) rows =
-            read_stretch(ledger, filter, before, wanted - deliveries->len, error);
+    struct history_filter rest = *filter;
+    do {
+        OWNED(params) params = params_of_filter(&rest);
+        params_number(params, wanted - deliveries->len);
+        g_autoptr(PGresult) rows = ledger_call(ledger, "history", params, error);
         if (!rows)
             return NULL;
-        before = NULL;
+        rest.before = NULL;
         for (struct row row = {rows, 0, text}; row.index < PQntuples(rows); row.index++)
             if (row_text(row, "status"))
                 add_delivery(deliveries, row);
             else
-                before = row_text(row, "id");
-    }
+                rest.before = row_text(row, "id");
+    } while (rest.before && deliveries->len < wanted);
     return add_details(ledger, deliveries, text, error) ? g_steal_pointer(&deliveries) : NULL;
 }
 

@@ -72,6 +72,7 @@ bool ledger_recover(struct ledger *ledger, const struct rule *rule, const GArray
         field_text(records, "account", it->account);
         field_text(records, "channel", it->channel);
         field_number(records, "version", it->version);
+        field_flag(records, "has_risen", it->has_risen);
         field_flag(records, "rearms", it->rearms);
         field_bytes(records, "event", it->event);
         has_news = true;

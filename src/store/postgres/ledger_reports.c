@@ -121,6 +121,8 @@ bool ledger_rule_report(struct ledger *ledger, const struct rule *rule, struct r
         .tally.suppressed = row_number(row, "suppressed"),
         .tally.skipped = row_number(row, "skipped"),
         .tally.held = row_number(row, "held"),
+        .tally.waiting = row_number(row, "waiting"),
+        .tally.missed = row_number(row, "missed"),
         .took = row_number(row, "took_ms"),
         .is_scanning = row_flag(row, "is_scanning"),
         .by_once = row_flag(row, "by_once"),
@@ -140,6 +142,7 @@ bool ledger_channel_report(struct ledger *ledger, const struct channel *channel,
     *report = (struct channel_report){
         .down_reason = row_text(row, "down_reason"),
         .down_since = row_number(row, "down_since"),
+        .tried_at = row_number(row, "tried_at"),
         .used_today = row_number(row, "used_today"),
     };
     return rows != NULL;

@@ -1,7 +1,7 @@
 #include "alertd/store/ledger_totals.h"
 
-#include "alertd/base/identifier.h"
 #include "ledger_call.h"
+#include "ledger_filter.h"
 #include "row.h"
 
 static struct counts read_counts(struct row row)
@@ -17,8 +17,10 @@ static struct counts read_counts(struct row row)
 static struct params *params_of_period(wall_time since, wall_time until)
 {
     struct params *params = params_new();
-    params_text(params, identifier_floor(MAX(since, 0)).text);
-    params_text(params, identifier_floor(until).text);
+    params_text(params, first_id_ending_at(since).text);
+    params_text(params, last_id_ending_at(until).text);
+    params_number(params, MAX(since, 0));
+    params_number(params, until);
     return params;
 }
 
@@ -39,6 +41,8 @@ GArray *ledger_totals(struct ledger *ledger, const struct config *config, wall_t
             .origin = row_text(row, "origin"),
             .channel = row_text(row, "channel"),
             .counts = read_counts(row),
+            .unknown = row_number(row, "unknown"),
+            .messages = row_number(row, "messages"),
             .segments = row_number(row, "segments"),
             .cost = row_text(row, "cost"),
         };
@@ -70,8 +74,13 @@ bool ledger_activity(struct ledger *ledger, const wall_time *times, struct count
 {
     OWNED(params) params = params_new();
     struct list *bounds = params_list(params);
-    for (unsigned i = 0; i <= steps; i++)
-        list_text(bounds, identifier_floor(MAX(times[i], 0)).text);
+    struct list *firsts = params_list(params);
+    struct list *befores = params_list(params);
+    for (unsigned i = 0; i <= steps; i++) {
+        list_number(bounds, MAX(times[i], 0));
+        list_text(firsts, first_id_ending_at(times[i]).text);
+        list_text(befores, last_id_ending_at(times[i]).text);
+    }
     g_autoptr(PGresult) rows = ledger_call_slow(ledger, "activity", params, error);
     for (unsigned i = 0; i < steps; i++)
         counts[i] = read_counts((struct row){.rows = rows, .index = (int)i});

@@ -75,7 +75,8 @@ static void pass_on(const struct heartbeat *heartbeat, const PGresult *rows, int
 {
     static const char *const kinds[] = {[NEWS_CHANNEL] = "channel",
                                         [NEWS_QUEUE] = "queue",
-                                        [NEWS_RELEASED] = "released",
+                                        [NEWS_SCAN] = "scan",
+                                        [NEWS_BULK] = "bulk",
                                         [NEWS_EVENTS] = "events"};
     struct news news = {
         .name = cell_text(rows, row, 1),

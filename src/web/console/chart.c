@@ -2,7 +2,6 @@
 #include "chart.h"
 
 #include "alertd/ops/ops.h"
-#include "alertd/ops/phrases.h"
 #include "alertd/store/ledger_totals.h"
 #include "widgets.h"
 
@@ -109,24 +108,22 @@ static void draw_axes(const struct chart *chart)
     }
 }
 
-static void link_to_deliveries(const struct chart *chart, const char *status, const char *label)
+static void show_sum(struct page *page, const char *series, const char *label, int64_t count,
+                     const char *status)
 {
-    struct page *page = chart->page;
-    const char *link = page_link(page, "deliveries", "status", status);
-    link = page_link(page, link, "since", local_time(chart->bounds[0]).text);
-    link =
-        page_link(page, link, "until", local_time(chart->bounds[chart->steps] + SECOND - 1).text);
-    html(page->out, "<a class='button' href='%s'>%s</a>", link, label);
+    html(page->out, "<div><dt class='%s'>%s</dt><dd>", series, label);
+    show_link(page, count ? ended_link(page, status) : NULL, page_number(page, count));
+    html(page->out, "</dd></div>");
 }
 
 static void draw(struct chart *chart, const struct counts *sum)
 {
     struct page *page = chart->page;
     html(page->out, "<dl class='figures'>");
-    show_figure(page, "sent", say(page, "Sent"), page_number(page, sum->sent));
-    show_figure(page, "delivered", say(page, "Delivered"), page_number(page, sum->delivered));
-    show_figure(page, "failed", say(page, "Failed or undelivered"),
-                page_number(page, count_failed(sum)));
+    show_sum(page, "sent", say(page, "Sent"), sum->sent, "sent");
+    show_sum(page, "delivered", say(page, "Delivered"), sum->delivered, "delivered");
+    show_sum(page, "failed", say(page, "Undelivered"), sum->undelivered, "undelivered");
+    show_sum(page, "failed", say(page, "Failed or expired"), sum->failed, "unsent");
     html(page->out,
          "</dl><div class='part'><svg class='chart' height='%d' role='img' "
          "aria-label='%s'>",
@@ -136,14 +133,6 @@ static void draw(struct chart *chart, const struct counts *sum)
     for (unsigned i = 0; i < chart->steps; i++)
         draw_step(chart, i);
     html(page->out, "</svg></div>");
-    if (count_failed(sum) == 0)
-        return;
-    html(page->out, "<div class='part'><div class='row'>");
-    if (sum->failed > 0)
-        link_to_deliveries(chart, "failed", say(page, "See what was refused"));
-    if (sum->undelivered > 0)
-        link_to_deliveries(chart, "undelivered", say(page, "See what did not arrive"));
-    html(page->out, "</div></div>");
 }
 
 bool show_activity(struct page *page, wall_time since, wall_time until, bool has_gap,

@@ -2,6 +2,8 @@
 #include "console.h"
 
 #include "../calls.h"
+#include "mute_forms.h"
+#include "outcome.h"
 #include "pages.h"
 #include "refusal.h"
 #include "session.h"
@@ -45,11 +47,14 @@ static const struct console_route {
     {"POST", "/sign-in", ANYONE, LANE_NONE, .answer = session_sign_in},
     {"POST", "/language", ANYONE, LANE_NONE, .answer = session_choose_language},
     {"POST", "/sign-out", ANYONE, LANE_NONE, .answer = session_sign_out},
-    {"POST", "/mute", ACTORS, LANE_QUICK, act, .call = call_mute},
-    {"POST", "/unmute", ACTORS, LANE_QUICK, act, .call = call_unmute},
+    {"POST", "/mute", ACTORS, LANE_QUICK, act, .call = submit_mute},
+    {"POST", "/unmute", ACTORS, LANE_QUICK, act, .call = submit_unmute},
     {"POST", "/reset", ACTORS, LANE_QUICK, act, .call = call_reset},
     {"POST", "/retry", ACTORS, LANE_QUICK, act, .call = call_retry},
     {"POST", "/cancel", ACTORS, LANE_QUICK, act, .call = call_cancel},
+    {"POST", "/retry-all", ACTORS, LANE_SLOW, act, .call = call_retry_all},
+    {"POST", "/cancel-all", ACTORS, LANE_SLOW, act, .call = call_cancel_all},
+    {"POST", "/clear", ACTORS, LANE_QUICK, act, .call = call_clear},
     {"POST", "/release", ACTORS, LANE_QUICK, act, .call = call_release},
 };
 
@@ -72,11 +77,13 @@ static void send_icon(struct exchange *exchange)
 static void act(struct exchange *exchange)
 {
     const struct console_route *route = exchange->route;
-    const char *name = route->path + 1;
-    json_auto_t *result = calls_act(exchange, name, route->call);
+    g_autofree char *name = g_strndup(route->path + 1, strcspn(route->path + 1, "-"));
+    json_auto_t *result =
+        calls_act(exchange, (struct action){name, route->call, exchange_field(exchange, "once"),
+                                            outcome_word});
+    g_autofree char *outcome = result ? outcome_cookie(exchange, result) : NULL;
     if (result)
-        session_confirm(exchange,
-                        json_is_true(json_object_get(result, "changed")) ? name : "nothing");
+        session_confirm(exchange, outcome);
 }
 
 static void word_refusal(struct exchange *exchange, const char *reason)

@@ -1,9 +1,13 @@
 /* The list of deliveries. Its filters are the query of its address, so a list can be shared. */
 #include "../calls.h"
+#include "alertd/base/identifier.h"
+#include "alertd/ops/actions.h"
 #include "alertd/ops/names.h"
 #include "alertd/ops/phrases.h"
 #include "pages.h"
 #include "vocabulary.h"
+
+#include <inttypes.h>
 
 #define PAGE_LENGTH "50"
 
@@ -52,6 +56,11 @@ void deliveries_filters(struct page *page)
     show_period_inputs(page);
     if (exchange_field(page->exchange, "event"))
         show_input(page, "event", say(page, "Event"), "");
+    if (calls_flag(page->exchange, "ended"))
+        html(page->out,
+             "<label class='check'><input type='checkbox' name='ended' value='yes' "
+             "checked>%s</label>",
+             say(page, "By when they ended"));
     html(page->out, "<button class='primary'>%s</button></form>", say(page, "Filter"));
 }
 
@@ -101,6 +110,54 @@ static void show_page_links(struct page *page, const char *after)
     html(page->out, "</div>");
 }
 
+struct offer {
+    const char *command, *action, *label, *consequence, *button;
+};
+
+static const struct offer offers[] = {
+    {"retry", "retry-all", PHRASE("Retry all {1}…"),
+     PHRASE("This takes all that match, on every page, but for those that arrived or were "
+            "replaced. One that got no answer may reach the customer twice."),
+     PHRASE("Retry {1} messages")},
+    {"cancel", "cancel-all", PHRASE("Cancel all {1}…"),
+     PHRASE("This takes all that match and still wait, on every page. The next scan queues a new "
+            "message for an account that is still due."),
+     PHRASE("Cancel {1} messages")},
+};
+
+static void show_offer(struct page *page, const struct offer *offer, int64_t count)
+{
+    confirmation_open(page, offer->action, say(page, offer->label, page_number(page, count)),
+                      say(page, offer->consequence));
+    g_auto(GStrv) names = g_strsplit(FILTER_FIELDS, " ", -1);
+    for (char **name = names; *name; name++)
+        if (exchange_field(page->exchange, *name))
+            page_hidden_field(page, *name, exchange_field(page->exchange, *name));
+    /* Later deliveries are not among those that were shown. */
+    page_hidden_field(page, "after", identifier_new(ops_now(page->exchange->ops)).text);
+    page_hidden_field(page, "at_most", page_printf(page, "%" PRId64, count));
+    confirmation_close(page, say(page, offer->button, page_number(page, count)));
+}
+
+/* Only under a filter, which spares the plain list the counting. */
+static void show_offers(struct page *page, struct history_filter filter)
+{
+    g_autofree char *query = calls_next_query(page->exchange, NULL);
+    if (!*query || !page->exchange->access->may_act)
+        return;
+    filter.before = NULL;
+    int64_t counts[G_N_ELEMENTS(offers)] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(offers); i++)
+        action_count(page->exchange->ops, offers[i].command, &filter, &counts[i], NULL);
+    if (counts[0] + counts[1] == 0)
+        return;
+    html(page->out, "<div class='part'><div class='row'>");
+    for (size_t i = 0; i < G_N_ELEMENTS(offers); i++)
+        if (counts[i] > 0)
+            show_offer(page, &offers[i], counts[i]);
+    html(page->out, "</div></div>");
+}
+
 void deliveries_page(struct exchange *exchange)
 {
     OWNED(history) history = calls_open_history(exchange, PAGE_LENGTH);
@@ -116,6 +173,7 @@ void deliveries_page(struct exchange *exchange)
     if (deliveries->len == 0) {
         show_none(page);
     } else {
+        show_offers(page, *history_filter(history));
         struct grid grid = grid_open(page, columns);
         for (unsigned i = 0; i < deliveries->len; i++)
             show_row(&grid, &g_array_index(deliveries, struct delivery_report, i));

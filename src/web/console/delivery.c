@@ -29,7 +29,7 @@ static void show_actions(struct page *page, const struct delivery_report *delive
                               : say(page, "The account is read again, and the message goes only "
                                           "if it is still due."));
         page_hidden_field(page, "delivery", delivery->id);
-        confirmation_close(page, say(page, "Try again now"));
+        confirmation_close(page, say(page, "Try again"));
     }
     if (delivery->next_at) {
         confirmation_open(page, "cancel", say(page, "Cancel…"),
@@ -100,6 +100,7 @@ static void show_facts(struct page *page, const struct delivery_report *delivery
               delivery->segments ? page_number(page, delivery->segments) : NULL, NULL);
     show_fact(page, say(page, "Attempts"), page_number(page, delivery->attempts), NULL);
     show_fact(page, say(page, "Next try"), page_time(page, delivery->next_at), NULL);
+    show_fact(page, say(page, "Seen healthy"), page_time(page, delivery->recovered_at), NULL);
     show_fact(page, say(page, "Provider's id"), delivery->reference, NULL);
     show_fact(page, say(page, "Event"), delivery->event, NULL);
     html(page->out, "</dl>");

@@ -1,18 +1,7 @@
 /* What surrounds every page: the navigation, the search and the footer. */
+#include "outcome.h"
 #include "pages.h"
 #include "widgets.h"
-
-static const struct {
-    const char *action, *phrase;
-} confirmations[] = {
-    {"mute", PHRASE("Muted. Nothing more goes out on that channel.")},
-    {"unmute", PHRASE("The mute is lifted.")},
-    {"reset", PHRASE("The cooldowns are reset. If the account is due, the next scan alerts it.")},
-    {"retry", PHRASE("It will be tried again now.")},
-    {"cancel", PHRASE("The delivery is cancelled.")},
-    {"release", PHRASE("Released. The next scan passes the brake.")},
-    {"nothing", PHRASE("That was already so, and nothing has changed.")},
-};
 
 static void write_section(struct page *page, const char *path, const char *label)
 {
@@ -40,18 +29,6 @@ static void write_header(struct page *page)
          "name='account' value='%s' placeholder='%s' aria-label='%s' required>"
          "<button>%s</button></form></div></header>",
          sought ? sought : "", hint, hint, say(page, "Find"));
-}
-
-static void write_confirmation(struct page *page)
-{
-    g_autofree char *done = exchange_cookie(page->exchange, DONE_COOKIE);
-    if (!done)
-        return;
-    exchange_add_header(page->exchange, "Set-Cookie", DONE_COOKIE "=; Max-Age=0");
-    for (size_t i = 0; i < G_N_ELEMENTS(confirmations); i++)
-        if (g_str_equal(done, confirmations[i].action))
-            html(page->out, "<div class='notice good' role='status'><strong>%s</strong></div>",
-                 say(page, confirmations[i].phrase));
 }
 
 static void write_footer(struct page *page)
@@ -84,7 +61,7 @@ void page_send(struct page *page, unsigned status, const char *title)
     if (page->exchange->access)
         write_header(page);
     html(page->out, "<main id='main' tabindex='-1'>");
-    write_confirmation(page);
+    outcome_show(page);
     g_string_append_len(page->out, content->str, (gssize)content->len);
     html(page->out, "</main>");
     write_footer(page);

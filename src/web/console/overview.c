@@ -5,9 +5,17 @@
 #include "vocabulary.h"
 
 static const struct column_style rule_columns[] = {
-    {PHRASE("Rule"), "name"},      {PHRASE("State"), NULL},      {PHRASE("Last scan"), NULL},
-    {PHRASE("Due"), "number"},     {PHRASE("Queued"), "number"}, {PHRASE("Suppressed"), "number"},
-    {PHRASE("Skipped"), "number"}, {PHRASE("Held"), "number"},   {0},
+    {PHRASE("Rule"), "name"},
+    {PHRASE("State"), NULL},
+    {PHRASE("Last scan"), NULL},
+    {PHRASE("Due"), "number"},
+    {PHRASE("Queued"), "number"},
+    {PHRASE("Already alerted"), "number"},
+    {PHRASE("On its way"), "number"},
+    {PHRASE("Not reached"), "number"},
+    {PHRASE("Skipped"), "number"},
+    {PHRASE("Held"), "number"},
+    {0},
 };
 
 static const struct column_style channel_columns[] = {
@@ -42,8 +50,10 @@ static void show_rule(struct grid *grid, const struct rule *rule, const struct r
         html(page->out, "<time title='%s'>%s</time>", page_time(page, report->succeeded_at),
              say(page, "{1} ago", page_length(page, MAX(now - report->succeeded_at, SECOND))));
     const struct tally *tally = &report->tally;
-    const int64_t counts[] = {tally->due, tally->queued, tally->suppressed, tally->skipped,
-                              tally->held};
+    const int64_t counts[] = {
+        tally->due,     tally->queued, tally->suppressed - tally->waiting - tally->missed,
+        tally->waiting, tally->missed, tally->skipped,
+        tally->held};
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         if (report->succeeded_at && report->failures == 0)
             grid_number(grid, counts[i]);
@@ -57,8 +67,8 @@ static void show_rules(struct page *page, const struct status_report *status)
     if (!first_alerting_rule(config))
         return;
     card_open(page, say(page, "Rules"),
-              say(page, "Messages found by the last scan. Suppressed: already alerted. Skipped: "
-                        "cannot be reached."));
+              say(page, "Messages found by the last scan. Not reached: the last alert failed. "
+                        "Skipped: switched off, or no address."));
     struct grid grid = grid_open(page, rule_columns);
     for (size_t i = 0; i < config->rule_count; i++)
         if (config->rules[i].channel_count > 0)
@@ -75,17 +85,19 @@ static void show_channels(struct page *page, const struct status_report *status)
         const char *name = page->config->channels[i].name;
         const struct backlog *backlog = &status->channels[i].backlog;
         grid_cell(&grid);
-        show_link(page, page_link(page, "deliveries", "channel", name), name);
+        const char *all = page_link(page, "deliveries", "channel", name);
+        show_link(page, all, name);
         grid_cell(&grid);
         if (status->channels[i].report.down_since)
             show_badge(page, BAD, say(page, "Down"));
         else
             show_badge(page, GOOD, say(page, "Up"));
-        grid_number(&grid, backlog->queued);
-        grid_number(&grid, backlog->retrying);
-        grid_number(&grid, backlog->deferred);
+        grid_count(&grid, backlog->queued, page_link(page, all, "status", "queued"));
+        grid_count(&grid, backlog->retrying, page_link(page, all, "status", "retrying"));
+        grid_count(&grid, backlog->deferred, page_link(page, all, "status", "deferred"));
         grid_text(&grid, backlog->lag ? page_length(page, backlog->lag) : "–");
-        grid_number(&grid, backlog->lost);
+        grid_count(&grid, backlog->lost,
+                   page_link(page, page_link(page, all, "status", "unreached"), "since", "24h"));
     }
     grid_close(&grid);
     card_close(page);
@@ -120,6 +132,7 @@ void overview_page(struct exchange *exchange)
                     say(page, "Scans are on time, and no channel is failing or held up."));
     if (status->has_ledger) {
         g_autoptr(GError) error = NULL;
+        exchange_default_field(exchange, "since", "24h");
         card_open(page, say(page, "The last 24 hours"), NULL);
         if (!show_activity(page, status->now - DAY, status->now, false, &error))
             show_empty(page, say(page, "PostgreSQL cannot be used"), error->message);

@@ -90,6 +90,13 @@ const char *delivery_link(struct page *page, const char *id)
     return id ? page_link(page, "delivery", "id", id) : NULL;
 }
 
+const char *ended_link(struct page *page, const char *status)
+{
+    const char *link = page_link(page, "deliveries?ended=yes", "status", status);
+    link = page_link(page, link, "since", exchange_field(page->exchange, "since"));
+    return page_link(page, link, "until", exchange_field(page->exchange, "until"));
+}
+
 const char *page_level(struct page *page, const char *level)
 {
     return level && *level ? say(page, "level {1}", level) : NULL;

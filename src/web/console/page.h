@@ -8,7 +8,7 @@
 
 #define LANGUAGE_COOKIE "alertd_language"
 #define SESSION_COOKIE "alertd_session"
-#define DONE_COOKIE "alertd_done" /* names the action that led to this page */
+#define DONE_COOKIE "alertd_done" /* see outcome.h */
 
 struct page {
     struct exchange *exchange;
@@ -46,6 +46,8 @@ const char *page_link(struct page *page, const char *path, const char *name, con
 /* Each is NULL for a NULL `id`. */
 const char *account_link(struct page *page, const char *id);
 const char *delivery_link(struct page *page, const char *id);
+/* To the deliveries with this status that ended in the period of this page's fields. */
+const char *ended_link(struct page *page, const char *status);
 /* NULL for the threshold itself. */
 const char *page_level(struct page *page, const char *level);
 /* 12,345 */

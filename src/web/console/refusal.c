@@ -12,6 +12,9 @@ struct advice {
 static struct advice advise_on_outage(const char *reason)
 {
     const char *later = PHRASE("Try again in a moment. The overview shows what is wrong.");
+    if (g_str_has_prefix(reason, "this may have taken effect"))
+        return (struct advice){PHRASE("It is not known whether that was done"),
+                               PHRASE("Go back and reload the page to see how things stand.")};
     if (g_str_has_prefix(reason, "postgres: "))
         return (struct advice){PHRASE("PostgreSQL cannot be used"), later};
     if (strstr(reason, "Redis") || g_str_has_prefix(reason, "redis: "))
@@ -64,6 +67,10 @@ void send_refusal(struct exchange *exchange, const char *reason, page_part *show
     show_heading(page, say(page, advice.title), say(page, advice.text));
     html(page->out, "<div class='notice %s' role='alert'><p>%s</p></div>",
          status < 500 ? PLAIN : BAD, page_reason(page, reason));
+    const char *back = exchange_field(exchange, "back");
+    if (back && exchange->access)
+        html(page->out, "<div><a class='button' href='./%s'>%s</a></div>", back,
+             say(page, "See how things stand"));
     /* The filters name the config's rules and channels, which are not for strangers. */
     if (show_filters && exchange->access) {
         card_open(page, NULL, NULL);

@@ -1,5 +1,6 @@
 /* What did it cost, and did people top up? */
 #include "../calls.h"
+#include "alertd/ops/names.h"
 #include "chart.h"
 #include "pages.h"
 #include "vocabulary.h"
@@ -13,6 +14,8 @@ static const struct column_style columns[] = {
     {PHRASE("Delivered"), "number"},
     {PHRASE("Undelivered"), "number"},
     {PHRASE("Failed"), "number"},
+    {PHRASE("No answer"), "number"},
+    {PHRASE("Billed messages"), "number"},
     {PHRASE("SMS segments"), "number"},
     {PHRASE("Cost"), "number"},
     {PHRASE("Topped up"), "number"},
@@ -20,14 +23,29 @@ static const struct column_style columns[] = {
     {0},
 };
 
+static void show_count(struct grid *grid, const struct total *total, int64_t count,
+                       const char *status)
+{
+    struct page *page = grid->page;
+    const char *link = page_link(page, ended_link(page, status), "rule", total->origin);
+    /* A filter takes only the names that the config has. */
+    struct selection names = {total->origin, total->channel};
+    grid_count(grid, count,
+               names_select(page->config, &names, NULL)
+                   ? page_link(page, link, "channel", total->channel)
+                   : NULL);
+}
+
 static void show_total(struct grid *grid, const struct total *total)
 {
-    grid_text(grid, total->origin);
+    grid_text(grid, total->origin ? total->origin : say(grid->page, "Total"));
     grid_text(grid, total->channel);
-    grid_number(grid, total->counts.sent);
-    grid_number(grid, total->counts.delivered);
-    grid_number(grid, total->counts.undelivered);
-    grid_number(grid, total->counts.failed);
+    show_count(grid, total, total->counts.sent, "sent");
+    show_count(grid, total, total->counts.delivered, "delivered");
+    show_count(grid, total, total->counts.undelivered, "undelivered");
+    show_count(grid, total, total->counts.failed, "unsent");
+    show_count(grid, total, total->unknown, "unknown");
+    grid_number(grid, total->messages);
     grid_number(grid, total->segments);
     grid_text(grid, total->cost ? total->cost : "–");
     grid_number(grid, total->recovered);
@@ -89,10 +107,13 @@ void report_page(struct exchange *exchange)
     card_close(page);
 
     card_open(page, say(page, "Cost and effect"),
-              say(page, "Cost needs a channel's price, and Delivered its provider's reports."));
+              say(page, "Cost needs a channel's price, and Delivered its provider's reports. The "
+                        "total counts an account that topped up once."));
     struct grid grid = grid_open(page, columns);
     for (unsigned i = 0; i < report->totals->len; i++)
         show_total(&grid, &g_array_index(report->totals, struct total, i));
+    if (report->totals->len > 1)
+        show_total(&grid, &report->sum);
     grid_close(&grid);
     card_close(page);
     page_send(page, MHD_HTTP_OK, say(page, "Report"));

@@ -1,8 +1,18 @@
 /* What would go out now? */
 #include "../calls.h"
 #include "alertd/ops/status.h"
+#include "figures.h"
 #include "pages.h"
 #include "vocabulary.h"
+
+#include <inttypes.h>
+
+static const struct column_style held_columns[] = {
+    {PHRASE("Account"), "name"},
+    {PHRASE("Name"), "wide"},
+    {PHRASE("Standing"), "wide"},
+    {0},
+};
 
 static void show_other_rules(struct page *page, const struct rule *shown)
 {
@@ -14,14 +24,6 @@ static void show_other_rules(struct page *page, const struct rule *shown)
         if (rule->channel_count > 0)
             show_tab(page, page_link(page, "rule", "rule", rule->name), rule->name, rule == shown);
     html(page->out, "</nav>");
-}
-
-static int64_t count_messages(const struct preview *preview)
-{
-    int64_t messages = 0;
-    for (size_t i = 0; i < preview->channel_count; i++)
-        messages += preview->channels[i].verdicts[VERDICT_SEND];
-    return messages;
 }
 
 static void show_faults(struct page *page, const struct preview *preview)
@@ -49,7 +51,7 @@ static void show_brake(struct page *page, const struct preview *preview,
     const char *alerted = page_number(page, preview->alerted);
     html(page->out, "<div class='part'>");
     if (report->is_released)
-        show_notice(page, GOOD, say(page, "Released. The next scan passes the brake."), NULL, NULL);
+        show_detail(page, say(page, "Released. The next scan passes the brake."));
     else
         show_notice(page, WARY,
                     report->held_since ? say(page, "The brake holds since {1}",
@@ -58,13 +60,17 @@ static void show_brake(struct page *page, const struct preview *preview,
                     NULL,
                     say(page, "{1} accounts are to be alerted, and the brake is set at {2}.",
                         alerted, page_number(page, preview->rule->brake)));
-    if (report->held_since && !report->is_released && page->exchange->access->may_act) {
+    if (report->held_since && !report->is_released && preview->alerted > 0 &&
+        page->exchange->access->may_act) {
         confirmation_open(page, "release", say(page, "Release the brake…"),
                           say(page, "Make sure that the figures are right, and read the messages "
                                     "below. What is sent cannot be called back."));
         page_hidden_field(page, "rule", preview->rule->name);
+        page_hidden_field(page, "at_most",
+                          page_printf(page, "%" PRId64, preview_messages(preview)));
+        page_hidden_field(page, "held_since", clock_format(report->held_since).text);
         confirmation_close(page, say(page, "Send {1} messages to {2} accounts",
-                                     page_number(page, count_messages(preview)), alerted));
+                                     page_number(page, preview_messages(preview)), alerted));
     }
     html(page->out, "</div>");
 }
@@ -80,7 +86,7 @@ static void show_summary(struct page *page, const struct preview *preview,
         due = preview->due ? say(page, "At least {1}", due) : say(page, "Unknown");
     show_figure(page, NULL, say(page, "Accounts due"), due);
     show_figure(page, NULL, say(page, "To be alerted"), page_number(page, preview->alerted));
-    show_figure(page, NULL, say(page, "Messages"), page_number(page, count_messages(preview)));
+    show_figure(page, NULL, say(page, "Messages"), page_number(page, preview_messages(preview)));
     show_figure(page, NULL, say(page, "Brake"),
                 rule->brake ? page_number(page, rule->brake) : NULL);
     html(page->out, "</dl>");
@@ -89,6 +95,25 @@ static void show_summary(struct page *page, const struct preview *preview,
     else if (preview->due == 0 && preview->notes->len == 0 && !preview->gap)
         show_empty(page, say(page, "No account is due"),
                    say(page, "If you expected one, find it with the search at the top."));
+    card_close(page);
+}
+
+static void show_held(struct page *page, const struct preview *preview)
+{
+    const GArray *owed = preview->owed;
+    card_open(
+        page, say(page, "The accounts that are held"),
+        say(page, "{1} of {2}", page_number(page, owed->len), page_number(page, preview->alerted)));
+    struct grid grid = grid_open(page, held_columns);
+    for (unsigned i = 0; i < owed->len; i++) {
+        const struct owed_account *account = &g_array_index(owed, struct owed_account, i);
+        grid_cell(&grid);
+        show_link(page, account_link(page, account->id), account->id);
+        grid_text(&grid, account->name);
+        grid_text(&grid, figures_in_words(page, preview->rule->ledger_name, account->balance,
+                                          account->threshold));
+    }
+    grid_close(&grid);
     card_close(page);
 }
 
@@ -163,6 +188,8 @@ void rule_page(struct exchange *exchange)
             show_sample(page, rule, each->channel, &each->samples[j]);
         card_close(page);
     }
+    if (preview->is_held)
+        show_held(page, preview);
     html(page->out, "<div><a class='button' href='%s'>%s</a></div>",
          page_link(page, "deliveries", "rule", rule->name), say(page, "What it has sent"));
     page_send(page, MHD_HTTP_OK, title);

@@ -15,5 +15,5 @@ bool session_sent_form(const struct exchange *exchange);
 
 /* Steps for forms. */
 exchange_step session_sign_in, session_sign_out, session_choose_language;
-/* Leads back to the form's page, which will confirm the action `done`. */
+/* Leads back to the form's page, with `done` in DONE_COOKIE. */
 void session_confirm(struct exchange *exchange, const char *done);

@@ -112,12 +112,47 @@ static void show_mute_form(struct page *page, const char *account)
     for (size_t i = 0; i < page->config->channel_count; i++)
         html(page->out, "<option>%s</option>", page->config->channels[i].name);
     html(page->out,
-         "</select></label><label>%s<select name='for'><option value=''>%s</option>"
+         "<option value=''>%s</option></select></label><label>%s<select name='for'><option "
+         "value=''>%s</option>"
          "<option value='1d'>%s</option><option value='7d'>%s</option>"
          "<option value='30d'>%s</option></select></label></div>",
-         say(page, "For how long"), say(page, "Until it is lifted"), page_length(page, DAY),
-         page_length(page, 7 * DAY), page_length(page, 30 * DAY));
-    confirmation_close(page, say(page, "Mute this channel"));
+         say(page, "All channels"), say(page, "For how long"), say(page, "Until it is lifted"),
+         page_length(page, DAY), page_length(page, 7 * DAY), page_length(page, 30 * DAY));
+    confirmation_close(page, say(page, "Mute"));
+}
+
+static bool is_alerted_on(const struct explanation *explanation, const struct channel *channel)
+{
+    for (size_t r = 0; r < explanation->config->rule_count; r++)
+        for (size_t i = 0; i < explanation->rules[r].rule->channel_count; i++)
+            if (explanation->rules[r].channels[i].channel == channel)
+                return true;
+    return false;
+}
+
+static void show_reset_form(struct page *page, const struct explanation *explanation)
+{
+    const struct config *config = page->config;
+    confirmation_open(
+        page, "reset", say(page, "Alert again…"),
+        say(page, "This ends the cooldowns. If the account is due, it is alerted now."));
+    page_hidden_field(page, "account", explanation->id);
+    for (size_t r = 0; r < config->rule_count; r++)
+        for (size_t i = 0; i < config->rules[r].channel_count; i++) {
+            const struct channel_finding *finding = &explanation->rules[r].channels[i];
+            if (finding_was_just_sent(finding, explanation->now))
+                show_notice(
+                    page, WARY,
+                    say(page, "An alert went by {1} only {2} ago", finding->channel->name,
+                        page_length(page, MAX(explanation->now - finding->last->done_at, SECOND))),
+                    NULL, NULL);
+        }
+    html(page->out, "<label>%s<select name='channel'>", say(page, "Channel"));
+    for (size_t i = 0; i < config->channel_count; i++)
+        if (is_alerted_on(explanation, &config->channels[i]))
+            html(page->out, "<option>%s</option>", config->channels[i].name);
+    html(page->out, "<option value=''>%s</option></select></label>", say(page, "All channels"));
+    confirmation_close(page, say(page, "Alert again"));
 }
 
 static void show_controls(struct page *page, const struct explanation *explanation)
@@ -131,11 +166,7 @@ static void show_controls(struct page *page, const struct explanation *explanati
     if (may_act) {
         html(page->out, "<div class='part'><div class='row'>");
         show_mute_form(page, explanation->id);
-        confirmation_open(page, "reset", say(page, "Alert again…"),
-                          say(page, "This ends the cooldowns. If the account is due, the next scan "
-                                    "alerts it again."));
-        page_hidden_field(page, "account", explanation->id);
-        confirmation_close(page, say(page, "Reset the cooldowns"));
+        show_reset_form(page, explanation);
         html(page->out, "</div></div>");
     }
     card_close(page);

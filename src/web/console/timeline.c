@@ -1,5 +1,6 @@
 #include "timeline.h"
 
+#include "alertd/ops/episode_channels.h"
 #include "alertd/ops/names.h"
 #include "alertd/ops/phrases.h"
 #include "figures.h"
@@ -9,26 +10,27 @@ struct entry {
     wall_time at;
     const char *tone, *title, *detail;
     const char *delivery; /* or NULL */
+
+    /* Which episode it is part of. */
+    const char *origin; /* NULL for any rule's */
+    wall_time anchor;   /* 0 for `at` */
 };
 
 struct timeline {
     struct page *page;
     GArray *entries;
-    GHashTable *recoveries; /* one top-up is marked on a delivery of each channel */
 };
 
 struct timeline *timeline_new(struct page *page)
 {
     struct timeline *timeline = g_new(struct timeline, 1);
-    *timeline = (struct timeline){page, g_array_new(false, false, sizeof(struct entry)),
-                                  g_hash_table_new(g_str_hash, g_str_equal)};
+    *timeline = (struct timeline){page, g_array_new(false, false, sizeof(struct entry))};
     return timeline;
 }
 
 void timeline_free(struct timeline *timeline)
 {
     g_array_unref(timeline->entries);
-    g_hash_table_unref(timeline->recoveries);
     g_free(timeline);
 }
 
@@ -52,7 +54,7 @@ static struct entry outcome_of(struct page *page, const struct delivery_report *
 {
     struct term term = status_term(page, delivery->status);
     struct entry entry = {delivery->done_at ? delivery->done_at : delivery->attempted_at, term.tone,
-                          .detail = delivery->reply, .delivery = delivery->id};
+                          .detail = page_reason(page, delivery->reply), .delivery = delivery->id};
     const char *attempts = page_number(page, delivery->attempts);
     if (!g_str_equal(delivery->status, "sent"))
         entry.title = say(page, "{1} on {2}. {3}", term.label, channel, term.meaning);
@@ -79,7 +81,24 @@ static void add_unreached(struct timeline *timeline, const struct delivery_repor
             add(timeline,
                 (struct entry){was_sent ? delivery->remote_at : delivery->done_at, term.tone,
                                say(page, "It has not reached {1}. {2}", one->address, term.meaning),
-                               was_sent ? NULL : one->reply, delivery->id});
+                               was_sent ? NULL : page_reason(page, one->reply),
+                               .delivery = delivery->id});
+    }
+}
+
+static void add_attempts(struct timeline *timeline, const struct delivery_report *delivery)
+{
+    struct page *page = timeline->page;
+    for (unsigned i = 0; i < delivery->earlier_attempts->len; i++) {
+        const struct attempt_report *attempt =
+            &g_array_index(delivery->earlier_attempts, struct attempt_report, i);
+        const char *title =
+            say(page, "Attempt {1} by {2} did not get through", page_number(page, attempt->number),
+                names_show_channel(page->config, text_or(attempt->carrier, delivery->channel)));
+        add(timeline,
+            (struct entry){attempt->at, WARY, title,
+                           join(page, attempt->address, page_reason(page, attempt->reply)),
+                           .delivery = delivery->id});
     }
 }
 
@@ -89,7 +108,7 @@ static void add_report(struct timeline *timeline, const struct delivery_report *
     struct page *page = timeline->page;
     struct entry entry = {delivery->remote_at, PLAIN,
                           say(page, "The provider of {1} has no final word yet", channel),
-                          delivery->remote_detail, delivery->id};
+                          delivery->remote_detail, .delivery = delivery->id};
     if (g_strcmp0(delivery->remote_state, "delivered") == 0) {
         entry.tone = GOOD;
         entry.title = say(page, "It arrived by {1}, says the provider", channel);
@@ -107,6 +126,7 @@ void timeline_add_delivery(struct timeline *timeline, const struct delivery_repo
     const char *channel = names_show_channel(page->config, delivery->channel);
     const char *carrier = names_show_channel(page->config, delivery->carrier);
     const char *level = page_level(page, delivery->level);
+    unsigned first = timeline->entries->len;
     const char *cause =
         delivery->escalated_from
             ? say(page, "{1} could not reach the customer, so a message was queued for {2}",
@@ -117,15 +137,16 @@ void timeline_add_delivery(struct timeline *timeline, const struct delivery_repo
                                       figures_in_words(page, delivery->origin, delivery->balance,
                                                        delivery->threshold),
                                       level),
-                                 delivery->id});
+                                 .delivery = delivery->id});
+    add_attempts(timeline, delivery);
     add(timeline, outcome_of(page, delivery, carrier ? carrier : channel));
     add_unreached(timeline, delivery);
     add_report(timeline, delivery, carrier ? carrier : channel);
-
-    const char *recovery = say(page, "The account is healthy again, for {1}", origin);
-    const char *key = join(page, recovery, page_time(page, delivery->recovered_at));
-    if (g_hash_table_add(timeline->recoveries, g_string_chunk_insert(page->text, key)))
-        add(timeline, (struct entry){delivery->recovered_at, GOOD, .title = recovery});
+    for (unsigned i = first; i < timeline->entries->len; i++) {
+        struct entry *entry = &g_array_index(timeline->entries, struct entry, i);
+        entry->origin = delivery->origin;
+        entry->anchor = episode_time_of(delivery);
+    }
 }
 
 void timeline_add_skip(struct timeline *timeline, const struct skip_report *skip)
@@ -135,13 +156,13 @@ void timeline_add_skip(struct timeline *timeline, const struct skip_report *skip
     const char *detail = join(page, names_show_origin(page->config, skip->origin),
                               figures_in_words(page, skip->origin, skip->balance, skip->threshold));
     if (g_str_has_prefix(skip->verdict, "bad_"))
-        detail = join(page, detail, skip->reason);
+        detail = join(page, detail, page_reason(page, skip->reason));
     if (skip->until)
         detail = join(page, detail, say(page, "until {1}", page_time(page, skip->until)));
     add(timeline, (struct entry){skip->since, WARY,
-                                 say(page, "Not warned by {1}. {2}",
+                                 say(page, "Nothing goes by {1}. {2}",
                                      names_show_channel(page->config, skip->channel), term.meaning),
-                                 .detail = detail});
+                                 .detail = detail, .origin = skip->origin});
 }
 
 static const char *mute_phrase(const char *reason)
@@ -187,7 +208,7 @@ void timeline_add_action(struct timeline *timeline, const struct action_report *
     } deeds[] = {
         {"mute", PHRASE("{1} muted {2}"), false},
         {"unmute", PHRASE("{1} lifted the mute on {2}"), false},
-        {"reset", PHRASE("{1} reset the cooldowns"), false},
+        {"reset", PHRASE("{1} reset the cooldowns {2}"), false},
         {"retry", PHRASE("{1} asked for another try"), true},
         {"cancel", PHRASE("{1} cancelled a message"), true},
         {"forget", PHRASE("{1} erased the account's past"), false},
@@ -203,6 +224,33 @@ void timeline_add_action(struct timeline *timeline, const struct action_report *
                                  .delivery = deeds[i].is_on_delivery ? action->target : NULL});
 }
 
+struct timeline *timeline_take_episode(struct timeline *timeline,
+                                       const struct episode_report *episode)
+{
+    struct page *page = timeline->page;
+    struct timeline *part = timeline_new(page);
+    add(part, (struct entry){episode->due_at, PLAIN, .title = say(page, "A scan found it due")});
+    add(part, (struct entry){episode->ran_out_at, BAD, .title = say(page, "It ran out")});
+    unsigned kept = 0;
+    for (unsigned i = 0; i < timeline->entries->len; i++) {
+        struct entry entry = g_array_index(timeline->entries, struct entry, i);
+        if (episode_covers(episode, entry.origin, entry.anchor ? entry.anchor : entry.at))
+            add(part, entry);
+        else
+            g_array_index(timeline->entries, struct entry, kept++) = entry;
+    }
+    g_array_set_size(timeline->entries, kept);
+    add(part, (struct entry){
+                  episode->ended_at, GOOD,
+                  .title = say(page, "It was topped up, or is no longer due for another reason")});
+    return part;
+}
+
+bool timeline_is_empty(const struct timeline *timeline)
+{
+    return timeline->entries->len == 0;
+}
+
 static int by_time(const void *left, const void *right)
 {
     wall_time first = ((const struct entry *)left)->at;
@@ -210,11 +258,11 @@ static int by_time(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
-bool timeline_show(struct timeline *timeline, bool has_links)
+void timeline_show(struct timeline *timeline, bool has_links)
 {
     struct page *page = timeline->page;
-    if (timeline->entries->len == 0)
-        return false;
+    if (timeline_is_empty(timeline))
+        return;
     g_array_sort(timeline->entries, by_time);
     html(page->out, "<ol class='timeline'>");
     for (unsigned i = timeline->entries->len; i-- > 0;) {
@@ -225,5 +273,4 @@ bool timeline_show(struct timeline *timeline, bool has_links)
         html(page->out, "</li>");
     }
     html(page->out, "</ol>");
-    return true;
 }

@@ -23,6 +23,9 @@ static const struct entry statuses[] = {
     {"cancelled", {PLAIN, PHRASE("Cancelled"), PHRASE("It was called off before it was sent.")}},
     {"withdrawn",
      {WARY, PHRASE("Withdrawn"), PHRASE("It failed, and the application was told so at once.")}},
+    {"retrying", {WARY, PHRASE("Retrying or unanswered"), ""}},
+    {"unsent", {BAD, PHRASE("Failed or expired"), ""}},
+    {"unreached", {BAD, PHRASE("Lost in any way"), ""}},
     {"imported", {PLAIN, PHRASE("Imported"), PHRASE("Another system sent this alert.")}},
     {0},
 };
@@ -54,6 +57,33 @@ static const struct entry verdicts[] = {
      {PLAIN, PHRASE("On standby"),
       PHRASE("It is used only if another channel cannot reach the customer.")}},
     {"not_due", {PLAIN, PHRASE("Not due"), PHRASE("There is nothing to warn about.")}},
+    {0},
+};
+
+/* An episode's other causes are verdicts. */
+static const struct entry causes[] = {
+    {"cooldown",
+     {WARY, PHRASE("Cooldown"),
+      PHRASE("It became due again inside the cooldown of an earlier alert.")}},
+    {"refused", {BAD, PHRASE("Refused"), PHRASE("The provider refused the alert.")}},
+    {"undelivered",
+     {BAD, PHRASE("Undelivered"),
+      PHRASE("The provider took it, but later said that it did not arrive.")}},
+    {"brake",
+     {WARY, PHRASE("Brake"),
+      PHRASE("The brake held the alert, as unusually many accounts were due.")}},
+    {"quiet_hours",
+     {WARY, PHRASE("Quiet hours"), PHRASE("The alert had to wait for quiet hours to end.")}},
+    {"delay",
+     {PLAIN, PHRASE("Delay"),
+      PHRASE("The alert had to wait for its turn, or for the rule's delay.")}},
+    {"daily_limit",
+     {WARY, PHRASE("Daily limit"),
+      PHRASE("The alert had to wait, as the channel's daily limit was used up.")}},
+    {"channel_down",
+     {BAD, PHRASE("Channel down"), PHRASE("The alert could not go, as the channel was failing.")}},
+    {"too_fast",
+     {WARY, PHRASE("Too fast"), PHRASE("It had run out already when a scan first found it due.")}},
     {0},
 };
 
@@ -103,6 +133,12 @@ struct term verdict_term(struct page *page, const char *name)
     return look_up(page, verdicts, name);
 }
 
+struct term cause_term(struct page *page, const char *name)
+{
+    struct term term = look_up(page, causes, name);
+    return *term.meaning ? term : verdict_term(page, name);
+}
+
 const char *note_tone(const struct note *note)
 {
     static const char *const tones[] = {
@@ -130,6 +166,13 @@ static void show_note(struct page *page, const struct note *note)
     if (note->kind == NOTE_BRAKE || note->kind == NOTE_HELD)
         html(page->out, "<p><a href='%s'>%s</a></p>", page_link(page, "rule", "rule", note->name),
              say(page, "See what would go out"));
+    if (note->kind == NOTE_CHANNEL_IDLE && page->exchange->access->may_act) {
+        confirmation_open(
+            page, "clear", say(page, "It works again…"),
+            say(page, "This sends nothing. If the next message fails, the channel is down again."));
+        page_hidden_field(page, "channel", note->name);
+        confirmation_close(page, say(page, "Mark it as working"));
+    }
     html(page->out, "</div>");
 }
 

@@ -20,6 +20,9 @@ struct term state_term(struct page *page, const char *name);
 /* `name` is from verdict_name(). */
 struct term verdict_term(struct page *page, const char *name);
 
+/* `name` is an episode's `why_not`. */
+struct term cause_term(struct page *page, const char *name);
+
 /* `phrase` is one of the catalogue's for that kind of note. */
 const char *note_phrase(struct page *page, const struct note *note, const char *phrase);
 const char *note_tone(const struct note *note);

@@ -130,8 +130,13 @@ void grid_text(struct grid *grid, const char *text)
 
 void grid_number(struct grid *grid, int64_t number)
 {
+    grid_count(grid, number, NULL);
+}
+
+void grid_count(struct grid *grid, int64_t number, const char *target)
+{
     open_cell(grid, number ? "" : " zero");
-    show_link(grid->page, NULL, page_number(grid->page, number));
+    show_link(grid->page, number ? target : NULL, page_number(grid->page, number));
 }
 
 void grid_close(struct grid *grid)
@@ -162,6 +167,8 @@ void confirmation_open(struct page *page, const char *action, const char *label,
 {
     html(page->out, "<details><summary>%s</summary>", label);
     page_open_form(page, action);
+    g_autofree char *once = g_uuid_string_random();
+    page_hidden_field(page, "once", once);
     html(page->out, "<p>%s</p>", consequence);
 }
 

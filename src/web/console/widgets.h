@@ -48,6 +48,8 @@ struct grid grid_open(struct page *page, const struct column_style *columns);
 void grid_cell(struct grid *grid);
 void grid_text(struct grid *grid, const char *text);
 void grid_number(struct grid *grid, int64_t number);
+/* A number that leads to what it counts, unless that is nothing. */
+void grid_count(struct grid *grid, int64_t number, const char *target);
 void grid_close(struct grid *grid);
 
 /* A text field of a filter, which keeps what the request had in it. */
@@ -55,7 +57,8 @@ void show_input(struct page *page, const char *name, const char *label, const ch
 /* The same for `since` and `until`. */
 void show_period_inputs(struct page *page);
 
-/* A form that asks before it acts. The caller writes its fields between the two calls. */
+/* A form that asks before it acts, and acts once. The caller writes its fields between the two
+ * calls. */
 void confirmation_open(struct page *page, const char *action, const char *label,
                        const char *consequence);
 void confirmation_close(struct page *page, const char *label);
