@@ -36,14 +36,14 @@ CREATE FUNCTION during(at bigint, period bigint[]) RETURNS boolean LANGUAGE sql 
     AS $$ SELECT period IS NULL OR at >= period[1] AND at < period[2] $$;
 
 -- `first`, or the id of an older delivery that ended in the period after a long wait.
-CREATE FUNCTION first_ended(first text, period bigint[]) RETURNS text
+CREATE FUNCTION first_ended(first text, ended bigint[]) RETURNS text
 LANGUAGE plpgsql STABLE :settings AS $$
 BEGIN
     RETURN least(first COLLATE "C", (
         SELECT min(id) FROM (
             SELECT id FROM delivery
             WHERE done_at - created_at > interval '10 min'
-              AND done_at >= moment(period[1] - 1) AND done_at < moment(period[2]) OFFSET 0) d));
+              AND done_at >= moment(ended[1] - 1) AND done_at < moment(ended[2]) OFFSET 0) d));
 END $$;
 
 -- The newest deliveries with ids from `first` up to `before`. `of_id` is an account's or a
