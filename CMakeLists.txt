@@ -52,6 +52,8 @@ foreach(asset IN LISTS assets)
 endforeach()
 file(GLOB languages CONFIGURE_DEPENDS src/core/languages/*.ini)
 embed(languages ${languages})
+file(GLOB presets CONFIGURE_DEPENDS etc/presets/*.conf)
+embed(presets ${presets})
 target_include_directories(alertd_lib PRIVATE ${PROJECT_BINARY_DIR}/embedded)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)

@@ -19,6 +19,7 @@ _alertd() {
         case ${COMP_WORDS[i]} in
         -c | --config) config=${COMP_WORDS[++i]} ;;
         --status | --rule | --channel | --event | --since | --until | --limit | --locale | \
+            --preset | --redis | --smtp | --from | \
             --account | --for | --warn-before | --threshold) ((++i)) ;;
         -*) ;;
         *) words+=("${COMP_WORDS[i]}") ;;
@@ -32,6 +33,8 @@ _alertd() {
         --status:*) choices=$(printf '%s\n' "${statuses[@]}") ;;
         --rule:*) choices=$(_alertd_sections rule "$config" && _alertd_sections route "$config") ;;
         --event:* | --since:* | --until:* | --limit:* | --locale:* | --account:* | --for:*) ;;
+        --preset:*) choices=$(printf '%s\n' lago litellm new-api sub2api) ;;
+        --redis:* | --smtp:* | --from:*) ;;
         --warn-before:* | --threshold:*) ;;
         --channel:* | *:1:test | *:2:mute | *:2:unmute)
             choices=$(_alertd_sections channel "$config")

@@ -22,6 +22,7 @@ install(TARGETS alertd DESTINATION ${CMAKE_INSTALL_SBINDIR})
 install(FILES ${here}/alertd.sysusers DESTINATION lib/sysusers.d RENAME alertd.conf)
 install(FILES ${here}/completion.bash
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME alertd)
+install(DIRECTORY etc/presets DESTINATION ${CMAKE_INSTALL_DATADIR}/alertd)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY etc/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/etc)

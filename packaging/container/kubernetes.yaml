@@ -16,7 +16,7 @@ data:
     listen = 0.0.0.0:9470
 
     [rule low_balance]
-    query = SELECT id, name, email, balance, threshold FROM accounts WHERE active
+    query = SELECT id, name, email, balance, threshold FROM accounts WHERE active OR balance <= 0
     channels = email
 
     [channel email]

@@ -12,17 +12,23 @@
 #define FIRST_OPTION 256
 
 static const struct command *const commands[] = {
-    &run_command,      &once_command,    &check_command,   &migrate_command, &preview_command,
-    &test_command,     &explain_command, &history_command, &status_command,  &report_command,
-    &backtest_command, &emit_command,    &retry_command,   &cancel_command,  &reset_command,
-    &mute_command,     &unmute_command,  &release_command, &forget_command,  &bounce_command,
-    &digest_command,
+    &init_command,    &run_command,      &once_command,    &check_command,   &migrate_command,
+    &preview_command, &test_command,     &explain_command, &history_command, &status_command,
+    &report_command,  &backtest_command, &emit_command,    &retry_command,   &cancel_command,
+    &reset_command,   &mute_command,     &unmute_command,  &release_command, &forget_command,
+    &bounce_command,  &digest_command,
 };
 
 static const struct {
     const char *name, *value, *meaning;
     char letter;
 } options[OPTION_COUNT] = {
+    [OPTION_PRESET] = {"preset", "NAME", "use this preset, or the one in this file", 0},
+    [OPTION_REDIS] = {"redis", "URL", "the Redis to write into the config", 0},
+    [OPTION_SMTP] = {"smtp", "URL", "the mail server, such as smtp://USER:PASSWORD@HOST:587", 0},
+    [OPTION_FROM] = {"from", "ADDRESS", "the mails' sender", 0},
+    [OPTION_GRANTS] = {"grants", NULL, "print instead the SQL for a role that may read just that",
+                       0},
     [OPTION_OFFLINE] = {"offline", NULL, "check the file alone, and reach no service", 0},
     [OPTION_PRINT] = {"print", NULL, "print the SQL instead of running it", 0},
     [OPTION_STATUS] = {"status", "STATUS", "only with this status, such as failed", 0},

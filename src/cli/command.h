@@ -7,6 +7,11 @@
 #include <sysexits.h>
 
 enum option_name {
+    OPTION_PRESET,
+    OPTION_REDIS,
+    OPTION_SMTP,
+    OPTION_FROM,
+    OPTION_GRANTS,
     OPTION_OFFLINE,
     OPTION_PRINT,
     OPTION_STATUS,
@@ -68,6 +73,7 @@ struct command {
     int (*run)(const struct invocation *call);
 };
 
+extern const struct command init_command;
 extern const struct command run_command, once_command, check_command, migrate_command,
     preview_command, test_command, explain_command, history_command, status_command, emit_command,
     retry_command, cancel_command, reset_command, mute_command, unmute_command, release_command,

@@ -40,8 +40,13 @@ struct config *config_load(const char *path, const struct channel_type *const *t
                            GError **error)
 {
     g_autofree char *text = read_file(path, error);
-    if (!text)
-        return NULL;
+    return text ? config_parse(text, path, types, error) : NULL;
+}
+
+struct config *config_parse(const char *whole, const char *path,
+                            const struct channel_type *const *types, GError **error)
+{
+    g_autofree char *text = g_strdup(whole);
     struct config *config = g_new0(struct config, 1);
     g_atomic_ref_count_init(&config->references);
     config->arena = arena_new();

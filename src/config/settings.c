@@ -20,6 +20,16 @@ static char *guess_key(const struct section *section, const char *typed)
     return guess || !section->type ? guess : key_guess(typed, section->type->keys);
 }
 
+/* Whether alertd reads a column of this name. */
+static bool is_column(const char *lower)
+{
+    static const char *const names[] = {
+        "id",         "balance",  "threshold",    "used",       "quota",           "resets_at",
+        "expires_at", "email",    "phone",        "name",       "account_label",   "currency",
+        "locale",     "timezone", "country_code", "top_up_url", "last_alerted_at", NULL};
+    return g_strv_contains(names, lower) || g_str_has_suffix(lower, "_enabled");
+}
+
 static void refuse_unknown(const struct section *section, const struct entry *entry, char *lower)
 {
     struct loader *loader = section->loader;
@@ -29,6 +39,11 @@ static void refuse_unknown(const struct section *section, const struct entry *en
         problem(loader->problems, entry->line,
                 "type %s has no key %s; remove it, or change the type", section->type->name,
                 entry->key);
+    else if (section->kind == KIND_RULE && is_column(lower))
+        problem(
+            loader->problems, entry->line,
+            "%s is a column of the query, not a key; return it there, as in SELECT ..., %s AS %s",
+            entry->key, g_str_equal(lower, "threshold") ? "10" : "VALUE", lower);
     else if (guess)
         problem(loader->problems, entry->line, "unknown key %s; did you mean %s?", entry->key,
                 guess);

@@ -10,6 +10,17 @@ static bool needs_approval(const struct channel *channel)
     return channel->descriptor && channel->descriptor->approval != APPROVAL_NONE;
 }
 
+/* As India's gateways want each text's registered id beside it. */
+static bool passes_id_on(const struct channel *channel)
+{
+    const struct template_variable *used;
+    for (size_t i = 0; channel->medium == MEDIUM_SMS && i < channel->template_count; i++)
+        for (size_t j = 0; (used = template_variable(channel->templates[i].template, j)); j++)
+            if (g_ascii_strcasecmp(used->name, "template_id") == 0)
+                return true;
+    return false;
+}
+
 static const struct setting *find_for(const struct section *section, const char *channel,
                                       const char *key)
 {
@@ -19,6 +30,9 @@ static const struct setting *find_for(const struct section *section, const char 
 
 static bool check_params(const struct setting *params, const struct channel *channel)
 {
+    if (!needs_approval(channel))
+        return refuse(params, "is not for type %s; put the values in the channel's body",
+                      channel->descriptor->name);
     bool is_object = channel->descriptor->approval == APPROVAL_WITH_OBJECT;
     return params->text[strspn(params->text, " \t\n")] == (is_object ? '{' : '[') ||
            refuse(params, "is not what %s takes; write JSON such as %s", channel->descriptor->name,
@@ -32,11 +46,11 @@ static bool read_approved(const struct setting *setting, struct approved_templat
     const struct channel *channel = target ? target->target : NULL;
     if (!channel || !channel->descriptor)
         return false;
-    if (!needs_approval(channel))
-        return refuse(
-            setting,
-            "is for providers that send only approved text, but %s is of type %s; remove it",
-            channel->name, channel->descriptor->name);
+    if (!needs_approval(channel) && !passes_id_on(channel))
+        return refuse(setting,
+                      "is for providers that send only approved text, but %s is of type %s; remove "
+                      "it, or put {{template_id}} in an http gateway's url or body",
+                      channel->name, channel->descriptor->name);
     const struct setting *id = find_for(setting->section, channel->name, "template_id");
     const struct setting *params = find_for(setting->section, channel->name, "params");
     if (!id)

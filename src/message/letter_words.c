@@ -43,9 +43,9 @@ static bool word_sms(struct letter *letter, GError **error)
     struct message *message = &letter->message;
     const struct approved_template *approved =
         wording_approved(letter->facts.config, &letter->topic, letter->facts.carrier);
-    if (!approved)
+    message->template_id = approved ? approved->id : NULL;
+    if (!approved || letter->facts.carrier->descriptor->approval == APPROVAL_NONE)
         return (message->text = word(letter, PART_SMS, error));
-    message->template_id = approved->id;
     if (!approved->params.template)
         return true;
     struct scope scope = scope_of_words(letter);

@@ -51,6 +51,12 @@ enum usage {
     USAGE_DIGEST_ROW,
 };
 
+/* The topic has no language or level, so this finds the id that every reader falls back on. */
+static bool has_template_id(const struct query_check *check)
+{
+    return wording_approved(check->config, &check->topic, check->carrier) != NULL;
+}
+
 static bool has_variable(const struct query_check *check, const char *name, enum usage usage)
 {
     if (!check->digest || usage == USAGE_DIGEST_ROW) {
@@ -64,6 +70,8 @@ static bool has_variable(const struct query_check *check, const char *name, enum
         return check->route != NULL;
     case SOURCE_MESSAGE:
         return usage == USAGE_CHANNEL_KEY;
+    case SOURCE_APPROVAL:
+        return usage == USAGE_CHANNEL_KEY && has_template_id(check);
     case SOURCE_ALERT:
         return true;
     case SOURCE_LINK:
@@ -90,6 +98,9 @@ static void complain_of_variable(const struct query_check *check, struct place p
         complain(check->errors, place,
                  "{{%s}} has no value on channel %s; set unsubscribe = yes there", name,
                  check->channel->name);
+    else if (source == SOURCE_APPROVAL && usage == USAGE_CHANNEL_KEY)
+        complain(check->errors, place, "{{%s}} has no value; set %s.template_id in [template %s]",
+                 name, check->carrier->name, check->topic.template);
     else if (source == SOURCE_OUTLOOK && check->rule && check->rule->policy.kind != RULE_EXPIRY)
         complain(check->errors, place, "{{%s}} has no value in rule %s; set warn_before there",
                  name, check->rule->name);
@@ -173,7 +184,7 @@ static void require_words(const struct query_check *check)
                      : carrier->medium == MEDIUM_CHAT ? PART_CHAT
                                                       : PART_SMS;
     bool has_body = !wording_is_needed(carrier) || wording_part(config, topic, body) ||
-                    wording_approved(config, topic, carrier);
+                    (carrier->descriptor->approval != APPROVAL_NONE && has_template_id(check));
     if (has_body && (!needs_subject(check) || wording_part(config, topic, PART_SUBJECT)))
         return;
     const char *keys = body == PART_TEXT ? "subject and text"
@@ -230,7 +241,7 @@ void query_check_rule(const struct config *config, const struct rule *rule,
         .config = config,
         .columns = columns,
         .rule = rule,
-        .topic = {.template = rule->template, .rule = rule->name},
+        .topic = {.template = rule->template, .rule = rule->name, .level = ""},
         .errors = errors,
     };
     check_brand_column(&check, rule->brand_column);

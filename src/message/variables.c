@@ -35,13 +35,14 @@ enum variable_source variable_source(const char *name)
         const char *name;
         enum variable_source source;
     } known[] = {
-        {"to", SOURCE_MESSAGE},        {"text", SOURCE_MESSAGE},
-        {"delivery", SOURCE_MESSAGE},  {"subject", SOURCE_MESSAGE},
-        {"alert_level", SOURCE_ALERT}, {"unsubscribe_url", SOURCE_LINK},
-        {"per_day", SOURCE_OUTLOOK},   {"days_left", SOURCE_OUTLOOK},
-        {"empty_at", SOURCE_OUTLOOK},  {"percent", SOURCE_QUOTA},
-        {"left", SOURCE_QUOTA},        {"count", SOURCE_DIGEST},
-        {"group", SOURCE_DIGEST},      {"rows", SOURCE_DIGEST},
+        {"template_id", SOURCE_APPROVAL}, {"to", SOURCE_MESSAGE},
+        {"text", SOURCE_MESSAGE},         {"delivery", SOURCE_MESSAGE},
+        {"subject", SOURCE_MESSAGE},      {"alert_level", SOURCE_ALERT},
+        {"unsubscribe_url", SOURCE_LINK}, {"per_day", SOURCE_OUTLOOK},
+        {"days_left", SOURCE_OUTLOOK},    {"empty_at", SOURCE_OUTLOOK},
+        {"percent", SOURCE_QUOTA},        {"left", SOURCE_QUOTA},
+        {"count", SOURCE_DIGEST},         {"group", SOURCE_DIGEST},
+        {"rows", SOURCE_DIGEST},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
         if (is(name, known[i].name))
@@ -133,6 +134,8 @@ static struct found look_up(const struct scope *scope, const char *name)
     switch (source) {
     case SOURCE_MESSAGE:
         return find_in_message(scope->message, name);
+    case SOURCE_APPROVAL:
+        return scope->message ? text_found(scope->message->template_id) : found;
     case SOURCE_ALERT:
         return text_found(facts->level);
     case SOURCE_LINK:

@@ -7,7 +7,8 @@
 enum variable_source {
     SOURCE_NONE,
     SOURCE_EVENT,
-    SOURCE_MESSAGE, /* only for a channel's own keys */
+    SOURCE_MESSAGE,  /* only for a channel's own keys */
+    SOURCE_APPROVAL, /* the id under which the text is registered */
     SOURCE_ALERT,
     SOURCE_LINK,
     SOURCE_OUTLOOK,

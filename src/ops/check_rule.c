@@ -22,6 +22,44 @@ static void find_faults(struct checkup *checkup, const struct rule *rule, struct
                      plural(faults.count), what, faults.examples);
 }
 
+G_GNUC_PRINTF(3, 4)
+static void warn_of_query(struct checkup *checkup, const struct rule *rule, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *what = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    checkup_find(checkup, CHECK_WARNING, "%s:%u: %s", rule->query_place.file,
+                 rule->query_place.line, what);
+}
+
+/* What a join does to a query: it repeats rows, or leaves NULLs that silence their accounts. */
+static void check_joins(struct checkup *checkup, const struct preview *preview)
+{
+    const struct rule *rule = preview->rule;
+    if (preview->repeated_ids > 0)
+        warn_of_query(checkup, rule,
+                      "%" PRId64 " of %" PRId64 " ids come in more than one row, and are never "
+                                                "alerted; return one row for each account, "
+                      "with its addresses joined by string_agg(email, ', '), as in \"Several "
+                      "contacts\" in queries.md",
+                      preview->repeated_ids, preview->rows + preview->bad_rows.count);
+    if (rule->policy.kind == RULE_BALANCE && preview->null_figures > preview->rows / 2)
+        warn_of_query(checkup, rule,
+                      "the balance or the threshold is NULL in %" PRId64 " of %" PRId64 " rows, "
+                      "which are never due; if that is not meant, give a default with coalesce()",
+                      preview->null_figures, preview->rows);
+    for (size_t i = 0; i < preview->channel_count; i++) {
+        const struct channel *channel = preview->channels[i].channel;
+        if (preview->channels[i].null_switches > 0)
+            warn_of_query(checkup, rule,
+                          "%s is NULL in %" PRId64 " of %" PRId64 " rows, so channel %s is off for "
+                          "them; write coalesce(%s, true), or false if that is meant",
+                          channel->enabled_column, preview->channels[i].null_switches,
+                          preview->rows, channel->name, channel->enabled_column);
+    }
+}
+
 /* Reads every row, and writes the messages of those that are due as if there were no ledger. */
 static void check_rows(struct checkup *checkup, const struct rule *rule)
 {
@@ -38,14 +76,14 @@ static void check_rows(struct checkup *checkup, const struct rule *rule)
         checkup_find(checkup, CHECK_ERROR, "%s:%u: %s", rule->query_place.file,
                      rule->query_place.line, preview->gap);
     find_faults(checkup, rule, preview->bad_rows, "row", "cannot be used");
+    check_joins(checkup, preview);
     find_faults(checkup, rule, preview->unreadable_zones, "time zone",
                 "cannot be read, so quiet hours go by the channel's");
     if (preview->namesakes.count > 0)
-        checkup_find(checkup, CHECK_WARNING,
-                     "%s:%u: %" PRId64 " due accounts share an address, such as %s, and the "
-                     "built-in text cannot say which is meant; return a column account_label",
-                     rule->query_place.file, rule->query_place.line, preview->namesakes.count,
-                     preview->namesakes.examples);
+        warn_of_query(checkup, rule,
+                      "%" PRId64 " due accounts share an address, such as %s, and the "
+                      "built-in text cannot say which is meant; return a column account_label",
+                      preview->namesakes.count, preview->namesakes.examples);
     find_faults(checkup, rule, preview->partial_lists, "list", "can be read only in part");
     for (size_t i = 0; i < preview->channel_count; i++) {
         const struct channel_preview *channel = &preview->channels[i];
@@ -53,6 +91,17 @@ static void check_rows(struct checkup *checkup, const struct rule *rule)
         find_faults(checkup, rule, (struct faults){channel->unwritable, channel->first_failure},
                     "message", what);
     }
+}
+
+/* A query that lacks its figures may lack more, which the same run should tell. */
+static void check_other_columns(struct checkup *checkup, const struct rule *rule)
+{
+    OWNED(columns) columns = source_describe_without_figures(checkup->ops->source, rule);
+    g_autoptr(GPtrArray) errors = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    if (columns)
+        query_check_rule(checkup->config, rule, columns, errors, warnings);
+    find_each(checkup, CHECK_ERROR, errors);
 }
 
 /* Returns the query's columns, or NULL. */
@@ -65,6 +114,8 @@ static struct columns *check_query(struct checkup *checkup, const struct rule *r
     OWNED(columns) columns = source_describe(source, rule, &error);
     if (!columns || !source_is_indexed(source, rule, &is_indexed, &error)) {
         checkup_find_failure(checkup, rule->query_place, error);
+        if (error->code == ERROR_INVALID)
+            check_other_columns(checkup, rule);
         return NULL;
     }
     g_autoptr(GPtrArray) errors = g_ptr_array_new_with_free_func(g_free);
@@ -76,10 +127,9 @@ static struct columns *check_query(struct checkup *checkup, const struct rule *r
     find_each(checkup, CHECK_ERROR, errors);
     find_each(checkup, CHECK_WARNING, warnings);
     if (!is_indexed)
-        checkup_find(checkup, CHECK_WARNING,
-                     "%s:%u: no index finds an account by its id, so each re-read scans the table; "
-                     "index the column that the query returns as id",
-                     rule->query_place.file, rule->query_place.line);
+        warn_of_query(checkup, rule,
+                      "no index finds an account by its id, so each re-read scans the table; "
+                      "index the column that the query returns as id");
     struct history_request past = {
         .rule = rule, .columns = columns, .timeout = rule->query_timeout};
     if (rule->history && !balance_history_read(source, &past, &error))

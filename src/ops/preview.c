@@ -8,9 +8,11 @@
 #include "preview_writer.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define MOST_EXAMPLES 10
 #define MOST_OWED 100
+#define MOST_ALIKE 3
 
 enum extent {
     EXTENT_DUE,
@@ -23,23 +25,53 @@ static const char *keep(struct preview *preview, const char *text)
     return text ? g_string_chunk_insert(preview->text, text) : NULL;
 }
 
+static unsigned occurrences(const char *text, const char *part)
+{
+    unsigned count = 0;
+    while (text && *part && (text = strstr(text, part))) {
+        text += strlen(part);
+        count++;
+    }
+    return count;
+}
+
+/* Names only a few with the same fault, so that a common one hides no other. */
 static void add_fault(struct preview *preview, struct faults *faults, const struct account *account,
                       const char *what)
 {
-    if (faults->count++ >= MOST_EXAMPLES)
+    faults->count++;
+    if (occurrences(faults->examples, "account ") >= MOST_EXAMPLES ||
+        occurrences(faults->examples, what) >= MOST_ALIKE)
         return;
-    g_autofree char *examples =
-        g_strdup_printf("%s%saccount %s: %s", text_or(faults->examples, ""),
-                        faults->examples ? "; " : "", account_id(account), what);
-    faults->examples = keep(preview, examples);
+    g_autofree char *example = g_strdup_printf("account %s: %s", account_id(account), what);
+    if (occurrences(faults->examples, example) > 0)
+        return;
+    g_autofree char *all =
+        faults->examples ? g_strjoin("; ", faults->examples, example, NULL) : NULL;
+    faults->examples = keep(preview, all ? all : example);
+}
+
+static void count_nulls(struct preview *preview, const struct account *account)
+{
+    const struct columns *columns = account->columns;
+    preview->rows++;
+    preview->null_figures +=
+        columns->threshold >= 0 &&
+        (!account_value(account, columns->balance) || !account_value(account, columns->threshold));
+    for (size_t i = 0; i < preview->channel_count; i++) {
+        int index = recipient_switch_column(preview->channels[i].channel, columns);
+        preview->channels[i].null_switches += index >= 0 && !account_value(account, index);
+    }
 }
 
 static void look_for_faults(struct preview *preview, const struct account *account)
 {
     if (account_flaw(account)) {
         add_fault(preview, &preview->bad_rows, account, account_flaw(account));
+        preview->repeated_ids += account->flaw == FLAW_REPEATED_ID;
         return;
     }
+    count_nulls(preview, account);
     const char *zone = NULL;
     for (size_t i = 0; !zone && i < preview->channel_count; i++)
         zone = recipient_unreadable_zone(preview->channels[i].channel, account);

@@ -58,7 +58,7 @@ static bool is_new_kind(const struct channel_preview *channel, const char *level
 /* What the reader gets: a person words, a provider its template's values, a program a request. */
 static char *gist_of(const struct message *message, const struct outgoing *outgoing)
 {
-    if (message->template_id)
+    if (message->template_id && !message->text)
         return g_strdup_printf("template %s %s", message->template_id,
                                text_or(message->params, ""));
     return g_strdup(message->payload ? text_or(outgoing->body, outgoing->url) : message->text);

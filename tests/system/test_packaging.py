@@ -28,6 +28,11 @@ def test_the_config_is_a_conffile_closed_to_others(package):
     assert re.search(r"^-rw-r----- root/root .* \./etc/alertd\.conf$", listing, re.M)
 
 
+def test_the_presets_are_installed(package):
+    installed = files_under(package.root / "usr/share/alertd/presets")
+    assert installed == files_under(TOP / "etc/presets")
+
+
 @pytest.mark.parametrize("folder", ["docs", "etc/examples", "sql/examples"])
 def test_the_guides_and_examples_are_whole(package, folder):
     assert files_under(package.root / "usr/share/doc/alertd" / folder) == files_under(TOP / folder)

@@ -17,6 +17,8 @@ printf '%s\\n' "${COMPREPLY[@]}"
     ("ex", ["explain"]),
     ("-c a.conf re", ["release", "report", "reset", "retry"]),
     ("-c a.", ["a.conf"]),
+    ("ini", ["init"]),
+    ("init --preset l", ["lago", "litellm"]),
     ("check --off", ["--offline"]),
     ("-c a.conf preview ", ["low_balance"]),
     ("-c a.conf test ", ["email", "sms"]),

@@ -20,6 +20,13 @@ INSERT INTO customers VALUES
     (2, 'bob@example.com', 1,    20,  NULL, 1001, 1000, 79.99, 100),
     (3, 'cat@example.com', 1,    20,  5,    NULL, 1000, 100,   100),
     (4, 'dan@example.com', NULL, 10,  NULL, 0,    NULL, 50,    0);
+ALTER TABLE customers ADD currency text, ADD active boolean DEFAULT true, ADD closed_at date;
+INSERT INTO customers (id, email, currency, balance_cents, alert_at_cents) VALUES
+    (5, 'yui@example.com', 'jpy', 700, 1000), (6, 'ali@example.com', 'KWD', 500, 1000);
+UPDATE customers SET credit = 20, alert_at = 5 WHERE id > 4;
+INSERT INTO transactions VALUES (5, 900), (5, -1), (6, 900), (6, -1);
+INSERT INTO customers (id, email, credit, alert_at, active, closed_at) VALUES
+    (7, 'cut@example.com', 0, 5, false, NULL);
 INSERT INTO transactions VALUES (1, 25.5), (1, -21), (2, 27), (2, -7);
 INSERT INTO transactions VALUES (2, -700, now() - interval '32 days');
 INSERT INTO contacts VALUES (11, 1, 'eve@example.com', true), (12, 1, 'fay@example.com', true),
@@ -41,14 +48,15 @@ INSERT INTO wallets VALUES (1, 'voice', 3), (1, 'data', 9), (1, 'text', 50), (2,
 
 # By rule: who gets a message, and what its subject says.
 EXPECTED = {
-    "cents": {"ann": "4.50"},
+    "cents": {"ann": "4.50", "yui": "¥700", "ali": "0.500"},
+    "cut_off": {"ann": "4.5", "cat": "20", "cut": "run out"},
     "summed": {"ann": "4.5", "cat": "50"},
-    "flat": {"ann": "4.5", "dan": "10"},
-    "by_plan": {"ann": "4.5", "bob": "20", "cat": "20"},
+    "flat": {"ann": "4.5", "dan": "10", "cut": "run out"},
+    "by_plan": {"ann": "4.5", "bob": "20", "cat": "20", "cut": "run out"},
     "monthly": {"cat": "quota has run out"},
     "keys": {"ann": "within a week: live, test"},
     "wallets": {"ann": "[voice, data] Your balance is low: 3"},
-    "automatic": {"cat": "20"},
+    "automatic": {"cat": "20", "cut": "run out"},
     "postpaid": {"ann": "used 80.00 of your 100.00 limit", "cat": "reached your 100.00 limit"},
     "runway": {"ann": "within 2 days", "cat": "within 2 days"},
     "team": {"eve": "4.5", "fay": "4.5", "hal": "20"},

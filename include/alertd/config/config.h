@@ -289,6 +289,9 @@ struct config {
  * a line, as `FILE:LINE: what is wrong; what would be right`. `types` ends in NULL. */
 struct config *config_load(const char *path, const struct channel_type *const *types,
                            GError **error);
+/* The same for UTF-8 text, as if it were in that file. */
+struct config *config_parse(const char *whole, const char *path,
+                            const struct channel_type *const *types, GError **error);
 /* Adds a holder. Each calls config_free(), on any thread, and the last one frees it. */
 struct config *config_ref(struct config *config);
 void config_free(struct config *config);

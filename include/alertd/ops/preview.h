@@ -29,6 +29,8 @@ struct channel_preview {
     int64_t verdicts[VERDICT_COUNT];
     const char *first_flaws[VERDICT_COUNT]; /* where the verdict alone does not say what to mend */
 
+    int64_t null_switches; /* of all rows that were read */
+
     /* Of those to send: */
     int64_t escalated;      /* from another channel */
     int64_t segments, ucs2; /* of SMS whose text alertd writes */
@@ -58,6 +60,9 @@ struct preview {
     GArray *owed; /* of struct owed_account: the first hundred */
 
     struct faults bad_rows, unreadable_zones, partial_lists;
+    int64_t repeated_ids; /* each counts as one bad row */
+    int64_t rows,
+        null_figures; /* that were read and are not bad; those with a NULL balance or threshold */
     struct faults namesakes; /* due, at one address and without a label: see preview_table() */
     const char *gap;         /* why some accounts could not be read, or NULL */
     GPtrArray *notes;        /* of struct note: why more may be due than it counts */

@@ -28,6 +28,8 @@ void source_set_patience(struct source *source, millis patience);
  * threshold alone decides. Only the calls that learn write anything. */
 
 struct columns *source_describe(struct source *source, const struct rule *rule, GError **error);
+/* The same for a query that may lack a balance or a threshold. NULL on any other fault. */
+struct columns *source_describe_without_figures(struct source *source, const struct rule *rule);
 /* The accounts that are due. */
 struct spool *source_scan(struct source *source, const struct rule *rule, GError **error);
 /* The same, and stores what the balances of all accounts say of their paces. */

@@ -122,13 +122,18 @@ static bool needs_amounts(const struct config *config, const struct rule *rule)
     return rule->channel_count > 0 || rule->warn_before;
 }
 
+static struct reading_terms lookup_terms(const struct source *source, const struct rule *rule)
+{
+    return (struct reading_terms){.timeout = MIN(rule->query_timeout, source->patience),
+                                  .overdue_after = source->config->stall_after,
+                                  .needs_amounts = needs_amounts(source->config, rule)};
+}
+
 static bool begin_lookup(struct reading *reading, struct source *source, const struct rule *rule,
                          GError **error)
 {
-    struct reading_terms terms = {.timeout = MIN(rule->query_timeout, source->patience),
-                                  .overdue_after = source->config->stall_after,
-                                  .needs_amounts = needs_amounts(source->config, rule)};
-    return reading_begin(reading, &state_of(source, rule)->reader, terms, error);
+    return reading_begin(reading, &state_of(source, rule)->reader, lookup_terms(source, rule),
+                         error);
 }
 
 /* A scan may be slow, but is overdue once it holds up the next one. */
@@ -158,13 +163,27 @@ static struct spool *read_table(struct source *source, const struct rule *rule,
     return spool;
 }
 
-struct columns *source_describe(struct source *source, const struct rule *rule, GError **error)
+static struct columns *describe(struct source *source, const struct rule *rule,
+                                struct reading_terms terms, GError **error)
 {
     struct reading reading;
-    begin_lookup(&reading, source, rule, error);
+    reading_begin(&reading, &state_of(source, rule)->reader, terms, error);
     struct columns *columns = g_steal_pointer(&reading.query.columns);
     reading_end(&reading);
     return columns;
+}
+
+struct columns *source_describe(struct source *source, const struct rule *rule, GError **error)
+{
+    return describe(source, rule, lookup_terms(source, rule), error);
+}
+
+struct columns *source_describe_without_figures(struct source *source, const struct rule *rule)
+{
+    struct reading_terms terms = lookup_terms(source, rule);
+    terms.needs_amounts = false;
+    g_autoptr(GError) error = NULL;
+    return describe(source, rule, terms, &error);
 }
 
 struct spool *source_read_table(struct source *source, const struct rule *rule,

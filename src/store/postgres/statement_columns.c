@@ -32,73 +32,98 @@ static enum column_kind kind_of(Oid type)
     }
 }
 
-static bool find_required(const struct columns *columns, const char *name, int *index,
-                          GError **error)
+/* Collects every fault, so that one run of `check` tells them all. */
+struct inspection {
+    struct columns *columns;
+    const PGresult *description;
+    GString *faults;
+};
+
+G_GNUC_PRINTF(2, 3)
+static void fault(const struct inspection *inspection, const char *format, ...)
 {
-    *index = columns_find(columns, name);
-    return *index >= 0 ||
-           error_set(error, ERROR_INVALID, "the query returns no column %s; name one with AS %s",
-                     name, name);
+    if (inspection->faults->len)
+        g_string_append(inspection->faults, ". Also, ");
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(inspection->faults, format, arguments);
+    va_end(arguments);
 }
 
-static bool find_amount(const struct columns *columns, const char *name, int *index, GError **error)
+/* Each of these returns the column's index, or -1. */
+
+static int find_required(const struct inspection *inspection, const char *name)
 {
-    int found;
-    if (!find_required(columns, name, &found, error))
-        return false;
-    if (columns->at[found].kind != COLUMN_INTEGER && columns->at[found].kind != COLUMN_DECIMAL)
-        return error_set(error, ERROR_INVALID,
-                         "the column %s is not a number; cast it, as in %s::numeric AS %s", name,
-                         name, name);
-    *index = found;
-    return true;
+    int index = columns_find(inspection->columns, name);
+    if (index < 0)
+        fault(inspection, "the query returns no column %s; name one with AS %s", name, name);
+    return index;
 }
 
-/* `*index` is -1 if there is no such column. */
-static bool find_time(const struct columns *columns, const PGresult *description, const char *name,
-                      int *index, GError **error)
+static bool is_number(enum column_kind kind)
 {
-    *index = columns_find(columns, name);
-    Oid type = *index < 0 ? TYPE_TIMESTAMPTZ : PQftype(description, *index);
-    if (type_is_time(type))
-        return true;
-    if (kind_of(type) == COLUMN_INTEGER || kind_of(type) == COLUMN_DECIMAL)
-        return error_set(error, ERROR_INVALID,
-                         "the column %s is not a time; for seconds since 1970 write "
-                         "to_timestamp(%s) AS %s, and divide milliseconds by 1000.0",
-                         name, name, name);
-    return error_set(error, ERROR_INVALID,
-                     "the column %s is not a time; cast it, as in %s::timestamptz AS %s", name,
-                     name, name);
+    return kind == COLUMN_INTEGER || kind == COLUMN_DECIMAL;
 }
 
-static bool find_figures(struct columns *columns, GError **error)
+static int find_amount(const struct inspection *inspection, const char *name)
 {
+    int index = find_required(inspection, name);
+    if (index < 0 || is_number(inspection->columns->at[index].kind))
+        return index;
+    fault(inspection, "the column %s is not a number; cast it, as in %s::numeric AS %s", name, name,
+          name);
+    return -1;
+}
+
+static int find_time(const struct inspection *inspection, const char *name)
+{
+    int index = columns_find(inspection->columns, name);
+    if (index < 0 || type_is_time(PQftype(inspection->description, index)))
+        return index;
+    if (is_number(inspection->columns->at[index].kind))
+        fault(inspection,
+              "the column %s is not a time; for seconds since 1970 write to_timestamp(%s) AS %s, "
+              "and divide milliseconds by 1000.0",
+              name, name, name);
+    else
+        fault(inspection, "the column %s is not a time; cast it, as in %s::timestamptz AS %s", name,
+              name, name);
+    return -1;
+}
+
+static void find_figures(const struct inspection *inspection)
+{
+    struct columns *columns = inspection->columns;
     const struct kind_names *names = names_of_kind(columns->kind);
-    if (columns->kind == RULE_EXPIRY)
-        return find_required(columns, names->period, &columns->period, error);
-    return find_amount(columns, names->balance, &columns->balance, error) &&
-           find_amount(columns, names->threshold, &columns->threshold, error);
+    if (columns->kind == RULE_EXPIRY) {
+        find_required(inspection, names->period);
+        return;
+    }
+    columns->balance = find_amount(inspection, names->balance);
+    int threshold = find_amount(inspection, names->threshold);
+    columns->threshold = columns->balance < 0 ? -1 : threshold;
 }
 
 static bool check_columns(struct columns *columns, const PGresult *description,
                           const struct rule *rule, bool needs_amounts, GError **error)
 {
+    g_autoptr(GString) faults = g_string_new(NULL);
+    struct inspection inspection = {columns, description, faults};
     for (int i = 0; i < columns->count; i++) {
         const char *name = columns->at[i].name;
         if (columns_find(columns, name) != i && !g_str_equal(name, "?column?"))
-            return error_set(error, ERROR_INVALID,
-                             "the query returns two columns named %s; drop one, or rename it "
-                             "with AS",
-                             name);
+            fault(&inspection,
+                  "the query returns two columns named %s; drop one, or rename it with AS", name);
     }
-    int alerted;
-    bool has_period = rule->warn_before || rule->policy.kind != RULE_BALANCE;
-    return find_time(columns, description, "last_alerted_at", &alerted, error) &&
-           (!has_period || find_time(columns, description, names_of_kind(rule->policy.kind)->period,
-                                     &columns->period, error)) &&
-           find_required(columns, "id", &columns->id, error) &&
-           (find_figures(columns, needs_amounts ? error : NULL) || !needs_amounts);
+    find_time(&inspection, "last_alerted_at");
+    if (rule->warn_before || rule->policy.kind != RULE_BALANCE)
+        columns->period = find_time(&inspection, names_of_kind(rule->policy.kind)->period);
+    columns->id = find_required(&inspection, "id");
+    size_t without_figures = faults->len;
+    find_figures(&inspection);
+    if (!needs_amounts)
+        g_string_truncate(faults, without_figures);
+    return !faults->len || error_set(error, ERROR_INVALID, "%s", faults->str);
 }
 
 struct columns *statement_columns(const PGresult *description, const struct rule *rule,
