@@ -5,6 +5,15 @@ _alertd_sections() {
     sed -nE "s/^\s*\[$1\s+([^] ]+)\s*\].*/\1/Ip" "$2" 2>/dev/null
 }
 
+# A rule that names no topic has `alerts`, and a route or digest has its own name.
+_alertd_topics() {
+    awk '{ sub(/#.*/, ""); $0 = tolower($0); gsub(/[]["=]/, " & "); gsub(/"/, "") }
+         $1 == "[" { if (topic) print topic
+                     topic = $2 == "rule" ? "alerts" : $2 ~ /^(route|digest)$/ ? $3 : "" }
+         $1 == "topic" && $2 == "=" && topic { topic = $3 }
+         END { if (topic) print topic }' "$1" 2>/dev/null
+}
+
 _alertd() {
     local program=$1 current=$2 previous=$3 config=/etc/alertd.conf words=() choices='' i
     local statuses=(queued retry deferred sent failed unknown expired cancelled withdrawn imported
@@ -20,7 +29,7 @@ _alertd() {
         -c | --config) config=${COMP_WORDS[++i]} ;;
         --status | --rule | --channel | --event | --since | --until | --limit | --locale | \
             --preset | --redis | --smtp | --from | \
-            --account | --for | --warn-before | --threshold) ((++i)) ;;
+            --account | --for | --topic | --warn-before | --threshold) ((++i)) ;;
         -*) ;;
         *) words+=("${COMP_WORDS[i]}") ;;
         esac
@@ -32,6 +41,7 @@ _alertd() {
         case $previous:${#words[@]}:${words[0]-} in
         --status:*) choices=$(printf '%s\n' "${statuses[@]}") ;;
         --rule:*) choices=$(_alertd_sections rule "$config" && _alertd_sections route "$config") ;;
+        --topic:*) choices=$(_alertd_topics "$config" | sort -u) ;;
         --event:* | --since:* | --until:* | --limit:* | --locale:* | --account:* | --for:*) ;;
         --preset:*) choices=$(printf '%s\n' lago litellm new-api sub2api) ;;
         --redis:* | --smtp:* | --from:*) ;;

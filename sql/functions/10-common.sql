@@ -38,13 +38,16 @@ AS $$ SELECT sha256(convert_to(lower(address COLLATE "C"), 'UTF8')) $$;
 CREATE FUNCTION mute_key(address text, account text) RETURNS bytea LANGUAGE sql STABLE
 AS $$ SELECT coalesce(address_key(address), '\x00' || convert_to(account, 'UTF8')) $$;
 
-CREATE FUNCTION is_muted(of_channel text, of_address text, of_account text) RETURNS boolean
-LANGUAGE plpgsql STABLE :settings AS $$
-BEGIN
-    RETURN EXISTS (SELECT FROM mute WHERE channel = of_channel
-                                      AND key = mute_key(of_address, of_account)
-                                      AND in_force(until));
-END $$;
+-- Whether a mute stops a topic on the first of `channels`. The rest are those with which that one,
+-- or a fallback of it, shares a number or a provider account. A NULL topic stands for any.
+CREATE FUNCTION covers(m mute, channels text[], of_topic text) RETURNS boolean LANGUAGE sql STABLE
+AS $$
+    SELECT (in_force(m.until) AND (m.topic = '' OR fits(m.topic, of_topic))
+            AND (m.channel = channels[1]
+                 OR m.is_of_address AND (m.source = 'link' AND m.topic <> ''
+                                         OR m.source = 'provider' AND m.channel = ANY (channels))))
+           IS TRUE
+$$;
 
 -- Whether the provider refused a delivery, or took it and then reported it as undelivered.
 CREATE FUNCTION is_lost(status text, remote_state text) RETURNS boolean LANGUAGE sql IMMUTABLE

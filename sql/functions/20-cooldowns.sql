@@ -2,8 +2,9 @@
 -- judgement from being applied to a state other than the one it saw.
 
 -- A row for each account that has a cooldown or is muted; `place` is its index in `accounts`. An
--- account counts as muted if each of its addresses is.
-CREATE FUNCTION standings(of_origin text, of_channel text, accounts text[], addresses text[])
+-- account counts as muted if each of its addresses is; covers() explains the last two arguments.
+CREATE FUNCTION standings(of_origin text, of_channel text, accounts text[], addresses text[],
+                          channels text[], of_topic text)
 RETURNS TABLE (place bigint, is_muted boolean, version integer, pending text, is_key_void boolean,
                is_rearmed boolean, last_told_at bigint, told_level text, told_at bigint,
                told_balance text, told_threshold text, told_period bigint, rearmed_to text,
@@ -12,7 +13,7 @@ RETURNS TABLE (place bigint, is_muted boolean, version integer, pending text, is
                missed_at bigint, missed_address text, is_excused boolean)
 LANGUAGE plpgsql :settings AS $$
 DECLARE
-    has_mutes boolean := EXISTS (SELECT FROM mute WHERE channel = of_channel);
+    has_mutes boolean := channels IS NOT NULL AND EXISTS (SELECT FROM mute);
 BEGIN
     RETURN QUERY
     SELECT a.place - 1, m.muted, c.version, c.pending, c.voided_at IS NOT NULL,
@@ -35,7 +36,7 @@ BEGIN
                    OR bool_and(k.key IS NOT NULL) FILTER (WHERE x.place > 1) IS TRUE
             FROM unnest(NULL::text || string_to_array(a.address, ',')) WITH ORDINALITY
                  x(address, place)
-            LEFT JOIN mute k ON k.channel = of_channel AND in_force(k.until)
+            LEFT JOIN mute k ON covers(k, channels, of_topic)
                             AND k.key = ANY (ARRAY[mute_key(x.address, a.account)])) AS muted
         OFFSET 0) m
     WHERE c.version IS NOT NULL OR m.muted;

@@ -27,13 +27,12 @@ $$;
 -- What a daemon must know of a list's other addresses. `ended` has the statuses of those that wait
 -- no longer.
 CREATE TYPE list_state AS (addresses text, is_sent boolean, is_superseded boolean, waiting bigint,
-                           untried bigint, ended text);
+                           untried text, ended text);
 
 CREATE FUNCTION rest_of_list(q queue, OUT rest list_state) LANGUAGE plpgsql STABLE :settings AS $$
 BEGIN
     SELECT string_agg(r.address, ','), count(w.place) - 1,
-           count(*) FILTER (WHERE w.status = 'queued' AND w.place <> q.place
-                              AND NOT is_muted(q.channel, w.address, NULL)),
+           string_agg(w.address, ',') FILTER (WHERE w.status = 'queued' AND w.place <> q.place),
            string_agg(DISTINCT r.status, ',') FILTER (WHERE w.place IS NULL)
     INTO rest.addresses, rest.waiting, rest.untried, rest.ended
     FROM recipient r LEFT JOIN queue w ON w.delivery = q.delivery AND w.address = r.address
@@ -54,10 +53,10 @@ RETURNS TABLE (id text, place smallint, fence bigint, origin text, channel text,
                address text, overrides_level text, escalated_from text, created_at bigint,
                due_at bigint, tier smallint, attempts integer, unknowns smallint,
                refusals smallint, has_missed boolean, lapses smallint, retrying_ms bigint,
-               failed_at bigint, started boolean, is_reported boolean, is_muted boolean,
+               failed_at bigint, started boolean, is_reported boolean,
                has_mutes boolean, accepted_at bigint, body bytea, is_own boolean,
                list text, is_sent boolean, is_superseded boolean, others_waiting bigint,
-               others_untried bigint, others_ended text)
+               others_untried text, others_ended text)
 LANGUAGE plpgsql :settings AS $$
 DECLARE
     any_mutes boolean := EXISTS (SELECT FROM mute);
@@ -117,9 +116,6 @@ BEGIN
            q.overrides_level, q.escalated_from, ms(q.created_at), ms(q.due_at), q.tier, q.attempts,
            q.unknowns, q.refusals, q.has_missed, q.lapses, q.retrying_ms, ms(q.failed_at),
            q.started, q.status = 'sent',
-           any_mutes AND EXISTS (
-               SELECT FROM mute m WHERE m.channel = q.channel AND m.key = mute_key(NULL, q.account)
-                                    AND in_force(m.until) OFFSET 0),
            any_mutes, last_accepted,
            CASE WHEN q.event IS NOT NULL THEN (SELECT e.body FROM event e WHERE e.key = q.event) END,
            q.event LIKE 'own:%', (q.rest).addresses, (q.rest).is_sent, (q.rest).is_superseded,

@@ -7,79 +7,70 @@ BEGIN
                  WHERE is_only ORDER BY i;
 END $$;
 
--- The index of each pair that is muted.
-CREATE FUNCTION muted_addresses(channels text[], addresses text[]) RETURNS SETOF bigint
+CREATE TYPE mute_lookup AS (index integer, channels text[], topic text, address text, account text);
+
+-- The source of each mute that covers the address or, without one, the account.
+CREATE FUNCTION find_mutes(lookups jsonb) RETURNS TABLE (index integer, source text)
 LANGUAGE plpgsql :settings AS $$
 BEGIN
     RETURN QUERY
-    SELECT a.place - 1 FROM unnest(channels, addresses) WITH ORDINALITY a(channel, address, place)
-    JOIN mute m ON m.channel = a.channel AND m.key = ANY (ARRAY[address_key(a.address)])
-    WHERE in_force(m.until);
+    SELECT l.index, m.source FROM jsonb_populate_recordset(NULL::mute_lookup, lookups) l
+    JOIN mute m ON m.key = ANY (ARRAY[mute_key(l.address, l.account)])
+    WHERE covers(m, l.channels, l.topic);
 END $$;
 
--- Both return whether they changed anything. A customer's mute replaces one that would end by
--- itself, and a customer cannot lift an operator's.
-CREATE FUNCTION opt_out(of_channel text, of_address text, of_account text, why text)
-RETURNS boolean LANGUAGE plpgsql :settings AS $$
+-- See struct opt_out_request.
+CREATE TYPE new_request AS (index integer, channel text, topic text, source text, address text,
+                            account text, mutes boolean, lifts_topics boolean, reason text,
+                            tag bytea, made_at bigint, event bytea);
+
+-- Both return whether they changed anything.
+CREATE FUNCTION opt_out(r new_request) RETURNS boolean LANGUAGE plpgsql :settings AS $$
 BEGIN
-    INSERT INTO mute AS m (channel, key, is_of_address, address, account, reason)
-    VALUES (of_channel, mute_key(of_address, of_account), of_address IS NOT NULL, of_address,
-            of_account, why)
-    ON CONFLICT (channel, key) DO UPDATE SET reason = why, since = now(), until = NULL
-    WHERE m.until IS NOT NULL;
+    INSERT INTO mute (key, channel, topic, source, is_of_address, address, account, reason)
+    VALUES (mute_key(r.address, r.account), r.channel, coalesce(r.topic, ''), r.source,
+            r.address IS NOT NULL, r.address, r.account, r.reason)
+    ON CONFLICT DO NOTHING;
     RETURN FOUND;
 END $$;
 
-CREATE FUNCTION opt_in(of_channel text, of_address text, of_account text) RETURNS boolean
-LANGUAGE plpgsql :settings AS $$
+-- The page undoes only what a link did, and no customer lifts an operator's mute.
+CREATE FUNCTION opt_in(r new_request) RETURNS boolean LANGUAGE plpgsql :settings AS $$
 BEGIN
     -- Also with an address: 0.1.0 muted the whole account when a provider said "unsubscribed".
-    DELETE FROM mute WHERE channel = of_channel AND reason <> 'operator'
-                       AND key IN (address_key(of_address), mute_key(NULL, of_account));
+    DELETE FROM mute m
+    WHERE m.key IN (address_key(r.address), mute_key(NULL, r.account))
+      AND CASE WHEN r.source = 'link' THEN m.source = 'link' AND covers(m, ARRAY[r.channel], r.topic)
+               ELSE m.source <> 'operator' AND m.channel = r.channel
+                    AND (m.topic = '' OR r.lifts_topics) END;
     RETURN FOUND;
 END $$;
 
--- A provider refused a send because the customer has opted out. That belongs to the address, or
--- to the account on a channel without addresses. Safe to repeat.
-CREATE FUNCTION note_unsubscribed(of_channel text, of_account text, of_address text, event bytea)
-RETURNS void LANGUAGE plpgsql :settings AS $$
-BEGIN
-    IF of_address IS NULL AND of_account = '' THEN
-        RETURN;
-    ELSIF opt_out(of_channel, of_address, nullif(of_account, ''), 'unsubscribed') THEN
-        PERFORM raise_event(event);
-    END IF;
-END $$;
-
--- Returns the index of each request that changed something.
-CREATE FUNCTION record_opt_out_requests(channels text[], addresses text[], accounts text[], mutes boolean[],
-                               reasons text[], tags bytea[], times bigint[], events bytea[])
-RETURNS SETOF bigint LANGUAGE plpgsql :settings AS $$
+-- Returns the index of each request that changed something. Safe to repeat.
+CREATE FUNCTION record_opt_out_requests(requests jsonb) RETURNS SETOF integer
+LANGUAGE plpgsql :settings AS $$
 DECLARE
-    c record;
+    r new_request;
+    made timestamptz;
 BEGIN
     DELETE FROM opt_out_request WHERE ctid = ANY (ARRAY(
         SELECT ctid FROM opt_out_request WHERE received_at < now() - interval '30 d'
-        LIMIT 100 + cardinality(channels) FOR UPDATE SKIP LOCKED));
-    FOR c IN
-        SELECT *, address_key(coalesce(address, account)) AS key,
-               CASE WHEN made IS NOT NULL THEN least(moment(made), now()) END AS made_at
-        FROM unnest(channels, addresses, accounts, mutes, reasons, tags, times, events)
-             WITH ORDINALITY u(channel, address, account, mute, reason, tag, made, event, place)
-        ORDER BY channel, key, place
+        LIMIT 100 + jsonb_array_length(requests) FOR UPDATE SKIP LOCKED));
+    FOR r IN SELECT * FROM jsonb_populate_recordset(NULL::new_request, requests)
+             ORDER BY channel, address_key(coalesce(address, account)), index
     LOOP
+        made := CASE WHEN r.made_at IS NOT NULL THEN least(moment(r.made_at), now()) END;
         -- The row that this writes makes a second daemon with the same request wait.
         INSERT INTO opt_out_request AS old (channel, key, tag, made_at)
-        VALUES (c.channel, c.key, c.tag, c.made_at)
+        VALUES (r.channel, address_key(coalesce(r.address, r.account)), coalesce(r.tag, ''), made)
         ON CONFLICT (channel, key, tag)
-        DO UPDATE SET made_at = coalesce(c.made_at, old.made_at), received_at = now()
-        WHERE c.tag = '' AND coalesce(c.made_at >= old.made_at, true);
+        DO UPDATE SET made_at = coalesce(made, old.made_at), received_at = now()
+        WHERE r.tag IS NULL AND coalesce(made >= old.made_at, true);
         CONTINUE WHEN NOT FOUND;
 
-        IF (CASE WHEN c.mute THEN opt_out(c.channel, c.address, c.account, c.reason)
-                 ELSE opt_in(c.channel, c.address, c.account) END) THEN
-            PERFORM raise_event(c.event);
-            RETURN NEXT c.place - 1;
+        IF (CASE WHEN r.mutes THEN opt_out(r) ELSE opt_in(r) END) THEN
+            PERFORM raise_event(r.event);
+            RETURN NEXT r.index;
         END IF;
     END LOOP;
 END $$;

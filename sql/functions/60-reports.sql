@@ -178,14 +178,15 @@ END $$;
 
 -- The mutes in force on an account and on its addresses, past and present.
 CREATE FUNCTION mute_reports(of_account text, addresses text[])
-RETURNS TABLE (channel text, address text, is_of_address boolean, reason text, since bigint,
-               until bigint)
+RETURNS TABLE (channel text, address text, is_of_address boolean, reason text, topic text,
+               since bigint, until bigint)
 LANGUAGE plpgsql :settings AS $$
 DECLARE
     keys bytea[] := ARRAY(SELECT address_key(a) FROM unnest(addresses) a);
 BEGIN
     RETURN QUERY
-    SELECT m.channel, m.address, m.is_of_address, m.reason, ms(m.since), ms(m.until) FROM (
+    SELECT m.channel, m.address, m.is_of_address, m.reason, nullif(m.topic, ''), ms(m.since),
+           ms(m.until) FROM (
         SELECT * FROM mute o WHERE o.account = of_account
         UNION
         SELECT * FROM mute o WHERE o.key = ANY (keys)) m
@@ -194,11 +195,12 @@ END $$;
 
 -- The last things that operators did to an account or to its addresses.
 CREATE FUNCTION action_reports(of_account text, addresses text[])
-RETURNS TABLE (at bigint, who text, command text, target text) LANGUAGE plpgsql :settings AS $$
+RETURNS TABLE (at bigint, who text, command text, target text, topic text, until bigint)
+LANGUAGE plpgsql :settings AS $$
 DECLARE
     names text[] := ARRAY(SELECT address_key(a)::text FROM unnest(addresses) a) || of_account;
 BEGIN
-    RETURN QUERY SELECT ms(a.at), a.who, a.command, a.target
+    RETURN QUERY SELECT ms(a.at), a.who, a.command, a.target, a.topic, ms(a.until)
                  FROM action a WHERE a.account = ANY (names) ORDER BY a.at DESC LIMIT 100;
 END $$;
 

@@ -78,18 +78,23 @@ static int reset(const struct invocation *call)
     return show(call, result, &error);
 }
 
+static struct mute_order order_of(const struct invocation *call)
+{
+    return (struct mute_order){call->operands[0], call->operands[1], call->options[OPTION_TOPIC],
+                               .length = call->options[OPTION_FOR]};
+}
+
 static int mute(const struct invocation *call)
 {
     g_autoptr(GError) error = NULL;
-    json_t *result = action_mute(call->ops, call->operands[0], call->operands[1],
-                                 call->options[OPTION_FOR], &error);
+    json_t *result = action_mute(call->ops, order_of(call), &error);
     return show(call, result, &error);
 }
 
 static int unmute(const struct invocation *call)
 {
     g_autoptr(GError) error = NULL;
-    json_t *result = action_unmute(call->ops, call->operands[0], call->operands[1], &error);
+    json_t *result = action_unmute(call->ops, order_of(call), &error);
     return show(call, result, &error);
 }
 
@@ -147,7 +152,7 @@ const struct command mute_command = {
     .summary = "Send an account, or an address, nothing more on a channel",
     .least = 2,
     .most = 2,
-    .options = TAKES(OPTION_FOR) | TAKES(OPTION_JSON),
+    .options = TAKES(OPTION_FOR) | TAKES(OPTION_TOPIC) | TAKES(OPTION_JSON),
     .needs = NEEDS_LEDGER,
     .run = mute,
 };
@@ -155,10 +160,10 @@ const struct command mute_command = {
 const struct command unmute_command = {
     .name = "unmute",
     .operands = "ID CHANNEL",
-    .summary = "Lift a mute, the operator's or a provider's",
+    .summary = "Lift an operator's mute, or else the customer's opt-out",
     .least = 2,
     .most = 2,
-    .options = TAKES(OPTION_JSON),
+    .options = TAKES(OPTION_TOPIC) | TAKES(OPTION_JSON),
     .needs = NEEDS_LEDGER,
     .run = unmute,
 };

@@ -39,6 +39,7 @@ static const struct {
     [OPTION_UNTIL] = {"until", "WHEN", "only before then, written in the same way", 0},
     [OPTION_ACCOUNT] = {"account", "ID", "for this account", 0},
     [OPTION_FOR] = {"for", "LENGTH", "end by itself after this long, such as 7d", 0},
+    [OPTION_TOPIC] = {"topic", "NAME", "only the messages of this topic", 0},
     [OPTION_LIMIT] = {"limit", "COUNT", "at most this many (100), or all", 0},
     [OPTION_ENDED] = {"ended", NULL, "go by when they ended, as report does", 0},
     [OPTION_AT_MOST] = {"at-most", "COUNT", "act only if there are no more than this", 0},

@@ -1,5 +1,6 @@
 #include "explain_text.h"
 
+#include "alertd/config/opt_outs.h"
 #include "alertd/ops/names.h"
 #include "command.h"
 #include "deliveries.h"
@@ -234,6 +235,14 @@ static void print_replies(const struct explanation *explanation)
     table_print(table);
 }
 
+/* What narrows a mute, to follow its channel. The caller frees it. */
+static char *terms_of(const struct config *config, const char *topic, wall_time until)
+{
+    return g_strconcat(topic ? ", for the topic " : "",
+                       text_or(config_topic_name(config, topic), ""), until ? ", until " : "",
+                       until ? local_time(until).text : "", NULL);
+}
+
 static void print_mutes_and_actions(const struct explanation *explanation)
 {
     const struct config *config = explanation->config;
@@ -243,19 +252,20 @@ static void print_mutes_and_actions(const struct explanation *explanation)
     for (unsigned i = 0; i < explanation->mutes->len; i++) {
         const struct mute_report *mute = &g_array_index(explanation->mutes, struct mute_report, i);
         table_cell(table, "%s", local_time(mute->since).text);
-        table_cell(table, "%s%smuted on %s since then (%s)%s%s",
+        g_autofree char *terms = terms_of(config, mute->topic, mute->until);
+        table_cell(table, "%s%smuted on %s since then (%s)%s",
                    mute->is_of_address ? text_or(mute->address, "an erased address") : "",
                    mute->is_of_address ? " " : "", names_show_channel(config, mute->channel),
-                   mute->reason, mute->until ? ", until " : "",
-                   mute->until ? local_time(mute->until).text : "");
+                   mute->reason, terms);
         table_end_row(table);
     }
     for (unsigned i = 0; i < MIN(explanation->actions->len, MOST_SHOWN); i++) {
         const struct action_report *action =
             &g_array_index(explanation->actions, struct action_report, i);
         table_cell(table, "%s", local_time(action->at).text);
-        table_cell(table, "%s ran %s %s", action->who, action->command,
-                   text_or(names_show_channel(config, action->target), ""));
+        g_autofree char *terms = terms_of(config, action->topic, action->until);
+        table_cell(table, "%s ran %s %s%s", action->who, action->command,
+                   text_or(names_show_channel(config, action->target), ""), terms);
         table_end_row(table);
     }
     table_print(table);

@@ -70,6 +70,8 @@ static void collect_headers_and_templates(const struct section *section, struct 
             continue;
         if (setting->key->read == read_header)
             headers[channel->header_count++] = setting->as.header;
+        if (setting_field(setting) == &channel->sender && !strstr(setting->text, "{{"))
+            channel->fixed_sender = arena_copy(arena, setting->text);
         if (template_of(setting).template && !(setting->key->traits & NO_MESSAGE))
             templates[channel->template_count++] = template_of(setting);
     }
@@ -90,7 +92,7 @@ static void load_channel(struct section *section)
         channel->settings = arena_keep(loader->arena, g_malloc0(section->type->settings_size));
     }
     settings_apply(section);
-    channel->ledger_name = section_claim_ledger_name(section);
+    channel->naming = section_claim_ledger_name(section, "", &channel->ledger_name);
     if (!section->type)
         return;
 
@@ -156,6 +158,7 @@ void channels_load(struct loader *loader)
         load_channel(sections->pdata[i]);
     for (unsigned i = 0; i < sections->len; i++)
         check_fallback(sections->pdata[i]);
+    siblings_find(loader->arena, channels, sections->len);
 }
 
 GPtrArray *channels_listed(const struct setting *list, const char *template)

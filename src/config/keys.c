@@ -1,5 +1,6 @@
 #include "keys.h"
 
+#include "alertd/config/opt_outs.h"
 #include "values.h"
 
 #define CONFIG(field) .offset = offsetof(struct config, field)
@@ -81,6 +82,7 @@ static const struct key rule_keys[] = {
     {"history", read_text, RULE(history), .traits = LONG_TEXT},
     {"template", .read = NULL},
     {"was", .read = NULL},
+    {"topic", read_name, RULE(topic), .preset = TOPIC_ALERTS},
     {"brand_column", read_column, RULE(brand_column)},
     {0},
 };
@@ -92,6 +94,7 @@ static const struct key digest_keys[] = {
     {"timezone", read_timezone, DIGEST(timezone)},
     {"group_by", read_column, DIGEST(group_by)},
     {"notify", NEEDED(MANY_LINES, "CHANNEL")},
+    {"topic", read_name, DIGEST(topic)},
     {"limit", read_number, DIGEST(limit), "50", WITHIN(1, 1000)},
     {"template", .read = NULL},
     {"was", .read = NULL},
@@ -108,6 +111,7 @@ static const struct key route_keys[] = {
     {"cooldown", read_duration, ROUTE(cooldown), .traits = OR_NEVER | OR_NONE, WITHIN(0, DECADE)},
     {"template", .read = NULL},
     {"was", .read = NULL},
+    {"topic", read_name, ROUTE(topic)},
     {"brand_column", read_column, ROUTE(brand_column)},
     {0},
 };

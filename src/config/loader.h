@@ -54,8 +54,14 @@ struct section *section_find(const struct loader *loader, enum kind kind, const 
 const char *section_guess(struct loader *loader, enum kind kind, const char *typed);
 /* As section_find(), but a problem of `setting` if there is none. */
 struct section *section_refer(const struct setting *setting, enum kind kind, const char *name);
-/* `was` or else the name, in lower case; a problem if another section has it. */
-const char *section_claim_ledger_name(struct section *section);
+
+/* renames.c */
+
+struct renames *renames_new(struct arena *arena);
+/* Sets `ledger_name` to `prefix` and `was`, or else the name; a problem if another section has it.
+ */
+const struct naming *section_claim_ledger_name(struct section *section, const char *prefix,
+                                               const char *_Atomic *ledger_name);
 
 /* settings.c */
 
@@ -97,6 +103,11 @@ GPtrArray *channels_listed(const struct setting *list, const char *template);
 
 /* Completes the rule's policy by its kind, and refuses the keys of other kinds. */
 void rule_apply_kind(const struct section *section, struct rule *rule);
+
+/* siblings.c */
+
+/* Sets `siblings` in each. */
+void siblings_find(struct arena *arena, struct channel *channels, size_t count);
 
 /* feedback.c */
 

@@ -43,8 +43,8 @@ static void complete_route(struct section *section, struct route *route, const c
     static const char *const nothing[] = {NULL};
     struct loader *loader = section->loader;
     route->name = arena_keep(loader->arena, g_strconcat(prefix, section->name, NULL));
-    route->ledger_name = arena_keep(
-        loader->arena, g_strconcat(ROUTE_PREFIX, prefix, section_claim_ledger_name(section), NULL));
+    g_autofree char *in_ledger = g_strconcat(ROUTE_PREFIX, prefix, NULL);
+    section_claim_ledger_name(section, in_ledger, &route->ledger_name);
     route->place = (struct place){loader->config->path, section->line};
     route->on = route->on ? route->on : nothing;
     route->require = route->require ? route->require : nothing;
@@ -69,6 +69,7 @@ static void load_digest(struct section *section, struct digest *digest, struct r
     settings_apply(section);
     complete_route(section, route, "digest:");
     route->digest = digest;
+    route->topic = digest->topic;
     digest->place = route->place;
     for (size_t i = 0; i < route->notify_count; i++) {
         const char *column = route->notify[i]->to_column;

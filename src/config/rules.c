@@ -68,7 +68,7 @@ static void load_rule(struct section *section, struct rule *rule)
     section->target = rule;
     settings_apply(section);
     rule->name = section->name;
-    rule->ledger_name = section_claim_ledger_name(section);
+    section_claim_ledger_name(section, "", &rule->ledger_name);
     rule->template = wording_choose(section);
     const struct setting *query = setting_find(section, "query");
     if (query)

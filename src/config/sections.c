@@ -111,6 +111,7 @@ static bool read_names(struct loader *loader, char *rest, struct section *sectio
 
 void sections_declare(struct loader *loader, const GArray *blocks)
 {
+    loader->config->renames = renames_new(loader->arena);
     loader->template_names = new_index(loader);
     loader->used_templates = new_index(loader);
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
@@ -166,22 +167,4 @@ struct section *section_refer(const struct setting *setting, enum kind kind, con
         refuse(setting, "names the unknown %s %s; add [%s %s]", loader->kinds[kind].name, name,
                loader->kinds[kind].name, name);
     return NULL;
-}
-
-const char *section_claim_ledger_name(struct section *section)
-{
-    struct loader *loader = section->loader;
-    const struct setting *was = setting_find(section, "was");
-    bool is_renamed =
-        was && was->is_good && (is_name(was->text) || refuse(was, "is no usable name; " NAME_RULE));
-    char *name = lower_case(loader->arena, is_renamed ? was->text : section->name);
-    const struct section *other = g_hash_table_lookup(loader->ledger_names[section->kind], name);
-    if (other)
-        problem(loader->problems, is_renamed ? was->line : section->line,
-                "%s would share the history of %s on line %u, under the name %s; "
-                "give one of them another name or another was",
-                section->name, other->name, other->line, name);
-    else
-        g_hash_table_insert(loader->ledger_names[section->kind], name, section);
-    return name;
 }

@@ -11,7 +11,7 @@
 /* The distinct members of a list, ending in NULL and the config's own; NULL after a problem. */
 const char *const *setting_members(const struct setting *setting);
 
-value_reader read_words, read_either, read_type;
+value_reader read_name, read_words, read_either, read_type;
 value_reader read_identifier, read_schema, read_log_destination;
 value_reader read_rule, read_channel;
 

@@ -56,6 +56,15 @@ bool read_word(const struct setting *setting, void *field)
                                     : read_text(setting, field);
 }
 
+/* In lower case. */
+bool read_name(const struct setting *setting, void *field)
+{
+    if (!is_name(setting->text))
+        return refuse(setting, "is no usable name; " NAME_RULE);
+    *(const char **)field = arena_keep(arena_of(setting), g_ascii_strdown(setting->text, -1));
+    return true;
+}
+
 /* A secret that others present to us, in a header or a URL. */
 bool read_token(const struct setting *setting, void *field)
 {

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define TAG_BYTES 16
+#define LEAST_FIELDS 4
 #define TOKEN_MAX 8192
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_CIPHER, EVP_CIPHER_free)
@@ -35,9 +36,13 @@ static char *encode(const guint8 *bytes, size_t size)
 
 char *link_url(const struct link_key *key, const char *public_url, struct link link)
 {
-    const char *fields[] = {link.channel, link.address, link.account, link.locale};
+    const char *fields[] = {link.channel, link.address, link.account,
+                            link.locale,  link.topic,   link.brand};
     g_autoptr(GByteArray) sealed = g_byte_array_set_size(g_byte_array_new(), TAG_BYTES);
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+    size_t count = G_N_ELEMENTS(fields);
+    while (count > LEAST_FIELDS && !fields[count - 1])
+        count--;
+    for (size_t i = 0; i < count; i++) {
         const char *field = fields[i] ? fields[i] : "";
         g_byte_array_append(sealed, (const guint8 *)field, (guint)strlen(field) + 1);
     }
@@ -61,9 +66,12 @@ char *link_open(const struct link_key *key, const char *token, struct link *link
     if (size <= TAG_BYTES || !g_str_equal(spelling, token) || !run_cipher(key, false, sealed, size))
         return NULL;
 
-    const char **fields[] = {&link->channel, &link->address, &link->account, &link->locale};
+    const char **fields[] = {&link->channel, &link->address, &link->account,
+                             &link->locale,  &link->topic,   &link->brand};
     const char *field = (const char *)sealed + TAG_BYTES;
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++, field += strlen(field) + 1)
+    const char *end = (const char *)sealed + size;
+    *link = (struct link){0};
+    for (size_t i = 0; i < G_N_ELEMENTS(fields) && field < end; i++, field += strlen(field) + 1)
         *fields[i] = *field ? field : NULL;
     return (char *)g_steal_pointer(&sealed);
 }

@@ -9,7 +9,7 @@
 static bool has_untried_addresses(const struct job *job)
 {
     const struct settlement *settlement = &job->settlement;
-    return settlement->new_list || (job->claim.others_untried > 0 && !settlement->step.is_final &&
+    return settlement->new_list || (!job->is_last_address && !settlement->step.is_final &&
                                     settlement->address_step.status != STATUS_UNCHANGED);
 }
 

@@ -27,7 +27,8 @@ struct job {
     struct account *account;
     instant read_at;
     struct recipient recipient;
-    const char *address; /* the one that it goes to, or NULL on a channel without any */
+    const char *address;  /* the one that it goes to, or NULL on a channel without any */
+    bool is_last_address; /* each other of its list has had a try, or is muted */
     const char *level;
     struct letter *letter;
 
@@ -77,6 +78,13 @@ void job_screen(struct job *job);
 void jobs_prepare(const GPtrArray *jobs);
 /* Gives it its letter, or concludes it. Left until its send, so that waiting jobs are small. */
 bool job_compose(struct job *job);
+
+/* job_mutes.c */
+
+/* Once they have their addresses: concludes each job that a mute stops. */
+void jobs_heed_mutes(const GPtrArray *jobs);
+/* For one whose provider has said that the customer has opted out. Safe to repeat. */
+bool job_record_opt_out(const struct job *job, GError **error);
 
 /* job_permit.c */
 

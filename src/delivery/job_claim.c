@@ -39,6 +39,7 @@ static struct job *job_new(struct runtime *runtime, const struct claim_request *
         .carrier = request->carrier,
         .event_size = claim->event ? strlen(claim->event) : 0,
         .address = claim->address,
+        .is_last_address = !claim->others_untried,
         .read_at = clock_now(),
         .settlement.claim = &job->claim,
         .settlement.record = claim->record,

@@ -75,7 +75,7 @@ void job_log(const struct job *job, bool is_recorded)
     bool is_sent_now = !claim->is_sent && step.status == STATUS_SENT;
     if (claim->list && !is_sent_now && !claim->is_reported)
         write_line(job, true, is_recorded);
-    if (is_sent_now || (!claim->is_sent && (step.is_final || claim->others_untried == 0)))
+    if (is_sent_now || (!claim->is_sent && (step.is_final || job->is_last_address)))
         write_line(job, false, is_recorded);
     measure(job);
 

@@ -3,7 +3,6 @@
 
 #include "alertd/core/address.h"
 #include "alertd/delivery/schedule.h"
-#include "alertd/store/ledger_mutes.h"
 
 #include <string.h>
 
@@ -20,8 +19,6 @@ void job_screen(struct job *job)
         job_drop_address(job, "its provider has reported on it");
     else if (claim->was_started)
         job_fail(job, OUTCOME_UNKNOWN, "the daemon that was sending it never said how it went");
-    else if (claim->is_muted)
-        job_cancel(job, verdict_reason(VERDICT_MUTED));
     else if (claim->is_superseded)
         job_cancel(job, "a later alert has taken its place");
     else if (job->origin.rule && !rule_channel_find(job->origin.rule, job->channel))
@@ -137,38 +134,17 @@ bool job_compose(struct job *job)
     return job->letter != NULL;
 }
 
-static void finish(struct job *job, bool is_muted)
-{
-    if (is_muted)
-        job_drop_address(job, verdict_reason(VERDICT_MUTED));
-    else
-        defer_if_early(job);
-    /* Last, so that a list that waits is told of once. */
-    if (!job->is_concluded && has_new_address(job))
-        job_spread(job);
-}
-
 void jobs_prepare(const GPtrArray *jobs)
 {
-    if (jobs->len == 0)
-        return;
-    g_autoptr(GArray) lookups = g_array_new(false, false, sizeof(struct mute_lookup));
-    g_autofree bool *is_muted = g_new0(bool, jobs->len);
+    for (guint i = 0; i < jobs->len; i++)
+        find_address(jobs->pdata[i]);
+    jobs_heed_mutes(jobs);
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
-        find_address(job);
-        struct mute_lookup lookup = {job->claim.channel, job->address, &is_muted[i]};
-        if (!job->is_concluded && job->claim.has_mutes && job->address)
-            g_array_append_val(lookups, lookup);
-    }
-    const struct job *first = jobs->pdata[0];
-    bool knows_mutes =
-        ledger_find_muted(first->runtime->ledger, (void *)lookups->data, lookups->len, NULL);
-    for (guint i = 0; i < jobs->len; i++) {
-        struct job *job = jobs->pdata[i];
-        if (!job->is_concluded && knows_mutes)
-            finish(job, is_muted[i]);
-        else if (!job->is_concluded)
-            job_hand_back(job);
+        if (!job->is_concluded)
+            defer_if_early(job);
+        /* Last, so that a list that waits is told of once. */
+        if (!job->is_concluded && has_new_address(job))
+            job_spread(job);
     }
 }

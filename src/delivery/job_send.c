@@ -48,7 +48,7 @@ static bool has_own_fault(const struct job *job)
 static bool owes_copies(const struct job *job)
 {
     const struct claim *claim = &job->claim;
-    return claim->others_untried == 0 &&
+    return job->is_last_address &&
            (claim->is_sent ? claim->tier == TIER_FIRST : job->outcome == OUTCOME_ACCEPTED);
 }
 

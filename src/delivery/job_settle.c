@@ -3,7 +3,6 @@
 
 #include "alertd/delivery/ending.h"
 #include "alertd/message/payload.h"
-#include "alertd/store/ledger_mutes.h"
 
 static char *event_of(const struct job *job)
 {
@@ -27,21 +26,6 @@ static char *event_of(const struct job *job)
                                 job->claim.event);
 }
 
-static bool record_opt_out(const struct job *job, GError **error)
-{
-    const struct runtime *runtime = job->runtime;
-    struct mute_notice notice = {
-        .is_muted = true,
-        .channel = job->channel->name,
-        .reason = "unsubscribed",
-        .account = *job->claim.account ? job->claim.account : NULL,
-        .address = job->address,
-        .cause_hops = job->event.hops,
-    };
-    g_autofree char *event = payload_of_mute(runtime->config, ledger_now(runtime->ledger), notice);
-    return ledger_note_unsubscribed(runtime->ledger, &job->claim, job->address, event, error);
-}
-
 bool jobs_settle(struct runtime *runtime, const struct channel *carrier, const GPtrArray *jobs,
                  struct health_report *health, GError **error)
 {
@@ -50,7 +34,7 @@ bool jobs_settle(struct runtime *runtime, const struct channel *carrier, const G
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
         if (job->was_attempted && job->outcome == OUTCOME_UNSUBSCRIBED &&
-            !record_opt_out(job, error))
+            !job_record_opt_out(job, error))
             return false;
         if (!job->raised_event)
             job->settlement.event = job->raised_event = event_of(job);

@@ -2,6 +2,7 @@
 
 #include "alertd/delivery/pool.h"
 #include "alertd/store/ledger_opt_outs.h"
+#include "alertd/store/ledger_renames.h"
 #include "alertd/store/ledger_upkeep.h"
 
 #include <string.h>
@@ -125,6 +126,7 @@ bool membership_enrol(struct engine *engine, bool is_new_config, GError **error)
     /* A new ledger in place of one that has gone would forget every opt-out, and foil a restore. */
     bool may_create = !membership_has_begun(engine);
     return ledger_migrate(runtime->ledger, may_create, error) && load_link_key(engine, error) &&
+           ledger_note_renames(runtime->ledger, runtime->config, error) &&
            ledger_enrol(runtime->ledger, runtime->config, is_new_config, log_inheritance, error);
 }
 

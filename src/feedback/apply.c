@@ -17,20 +17,12 @@ struct round {
     bool is_first;
 };
 
-/* Whoever answers a fallback's number means the channels that sent through it too. */
 static void add_reply(const struct round *round, const struct report *report,
                       const struct replier *replier)
 {
-    const struct config *config = round->feedback->config;
-    for (size_t i = 0; i < config->channel_count; i++) {
-        const struct channel *channel = &config->channels[i];
-        if (channel == round->feedback->channel || channel->fallback == round->feedback->channel)
-            opt_out_requests_add(
-                round->requests,
-                (struct announcement){channel, report->kind, .account = replier->account,
-                                      .address = replier->address, .detail = report->detail},
-                report, NULL);
-    }
+    struct announcement what = {round->feedback->channel, report->kind, .account = replier->account,
+                                .address = replier->address, .detail = report->detail};
+    opt_out_requests_add(round->requests, what, report, NULL);
 }
 
 static enum fate add_report(const struct round *round, const struct report *report,

@@ -9,7 +9,8 @@ static bool speaks_for(const struct channel *reporter, const struct channel *sen
     if (!sender || reporter == sender)
         return sender != NULL;
     const struct report_format *format = reporter->feedback.reports;
-    return format && format->is_per_account && format == sender->feedback.reports &&
+    return format && reporter->descriptor->reports_by_account &&
+           format == sender->feedback.reports &&
            g_strcmp0(reporter->feedback.secret, sender->feedback.secret) == 0;
 }
 

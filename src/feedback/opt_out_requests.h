@@ -10,10 +10,15 @@ struct opt_out_requests *opt_out_requests_new(const struct feedback *feedback);
 void opt_out_requests_free(struct opt_out_requests *requests);
 DEFINE_OWNED(opt_out_requests)
 
-/* Borrows the text. `what.kind` is REPORT_START or one that mutes; `report` and `delivery` are
- * where it comes from, or NULL. */
+/* Both borrow the text. `what.kind` is REPORT_START or one that mutes. */
+
+/* For every channel that sends through the one whose provider tells of it. `delivery` is the one
+ * that the report names, or NULL. */
 void opt_out_requests_add(struct opt_out_requests *requests, struct announcement what,
                           const struct report *report, const struct reported *delivery);
+/* From the unsubscribe page. `topic` is NULL for all. */
+void opt_out_requests_add_link(struct opt_out_requests *requests, struct announcement what,
+                               const char *topic);
 
 /* Announces those that changed something. */
 bool opt_out_requests_record(struct opt_out_requests *requests, GError **error);

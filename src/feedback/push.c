@@ -1,12 +1,18 @@
 #include "alertd/feedback/push.h"
 
 #include "alertd/base/secret.h"
+#include "alertd/config/renames.h"
 #include "alertd/feedback/record.h"
 #include "announce.h"
 
 #include <string.h>
 
 /* The URL is entered at a provider, so a channel's former name goes on working. */
+static bool has_secret(const struct channel *channel, const char *secret)
+{
+    return channel->feedback.secret && secret_equals(secret, channel->feedback.secret);
+}
+
 static const struct channel *channel_of(const struct config *config, const char *target)
 {
     if (!g_str_has_prefix(target, PUSH_PATH))
@@ -17,12 +23,17 @@ static const struct channel *channel_of(const struct config *config, const char 
     const char *name = strsep(&secret, "/");
     if (!secret)
         return NULL;
-    g_autofree char *former = g_ascii_strdown(name, -1);
     const struct channel *channel = config_channel(config, name);
-    channel = channel ? channel : config_channel_in_ledger(config, former);
-    return channel && channel->feedback.secret && secret_equals(secret, channel->feedback.secret)
-               ? channel
-               : NULL;
+    if (channel && has_secret(channel, secret))
+        return channel;
+    /* Providers go on using a URL with a former name, and the ledger may yet tell of more. */
+    g_autofree char *former = g_ascii_strdown(name, -1);
+    for (channel = config->channels; channel < config->channels + config->channel_count; channel++)
+        if (channel->naming->was && has_secret(channel, secret) &&
+            (config_awaits_renames(config) ||
+             g_strv_contains(channel->naming->former_names, former)))
+            return channel;
+    return NULL;
 }
 
 bool feedback_knows(const struct config *config, const char *target)

@@ -1,11 +1,15 @@
 #include "alertd/message/letter.h"
 
+#include "alertd/config/opt_outs.h"
 #include "alertd/core/address.h"
 #include "alertd/core/locale.h"
 #include "alertd/message/payload.h"
 #include "letter_words.h"
+#include "parts.h"
 
 #include <string.h>
+
+#define BRAND_MAX 120 /* bytes */
 
 void letter_free(struct letter *letter)
 {
@@ -51,17 +55,35 @@ static bool is_recipient(const char *list, const char *address)
     return g_strv_contains((const char *const *)members, address);
 }
 
+/* Left out where the page can tell it from the config, which keeps a link short enough for SMS. */
+static char *brand_in_link(const struct letter *letter, const struct channel *channel)
+{
+    g_autofree char *signer = part_signature(&letter->scope, &letter->topic);
+    if (!signer)
+        return letter->brand ? g_strdup(" ") : NULL;
+    bool is_usual = g_strcmp0(signer, channel_signature(letter->facts.config, channel)) == 0;
+    return is_usual ? NULL : g_utf8_make_valid(signer, (gssize)MIN(strlen(signer), BRAND_MAX));
+}
+
 /* NULL if there is none, as for a copy: whoever reads that must not unsubscribe the customer. */
 static char *unsubscribe_url_of(const struct letter *letter, const char *address)
 {
     const struct letter_facts *facts = &letter->facts;
     const struct channel *channel = facts->channel ? facts->channel : facts->carrier;
     if (!(channel->feedback.unsubscribe || facts->carrier->feedback.unsubscribe) ||
-        (facts->route && facts->route->digest) ||
         (address ? !is_recipient(facts->address, address) : !facts->account))
         return NULL;
-    struct link link = {channel->ledger_name, address,
-                        facts->account ? account_id(facts->account) : NULL, letter->locale};
+    g_autofree char *brand = brand_in_link(letter, channel);
+    struct link link = {
+        .channel = channel->ledger_name,
+        .address = address,
+        .account = facts->account ? account_id(facts->account) : NULL,
+        .locale = letter->locale,
+        .topic = facts->rule    ? facts->rule->topic
+                 : facts->route ? route_topic(facts->route)
+                                : NULL,
+        .brand = brand,
+    };
     return link_url(facts->link_key ? facts->link_key : &(struct link_key){{0}},
                     facts->config->web.public_url, link);
 }

@@ -47,8 +47,8 @@ static const char *name_in_mail(const struct letter_facts *facts)
     return facts->config->sender_name;
 }
 
-/* Who signs. A reseller's customers must never read the operator's name. */
-static char *signature(const struct scope *scope, const struct topic *topic)
+/* A reseller's customers must never read the operator's name. */
+char *part_signature(const struct scope *scope, const struct topic *topic)
 {
     const struct letter_facts *facts = scope->facts;
     bool is_mail = facts->carrier->medium == MEDIUM_EMAIL;
@@ -104,7 +104,7 @@ static char *builtin_alert(const struct scope *scope, const struct topic *topic,
 {
     const struct letter_facts *facts = scope->facts;
     const struct account *account = facts->account;
-    g_autofree char *sender = signature(scope, topic);
+    g_autofree char *sender = part_signature(scope, topic);
     struct builtin_facts builtin = facts_of(facts->rule, account);
     builtin.sender = sender;
     builtin.name = account_get(account, "name");

@@ -8,6 +8,9 @@
 char *part_write(const struct scope *scope, const struct topic *topic, enum part part,
                  GError **error);
 
+/* Who signs it, or NULL. */
+char *part_signature(const struct scope *scope, const struct topic *topic);
+
 /* 0 unless it is a digest. */
 unsigned part_count_rows(const struct letter_facts *facts);
 /* A digest's rows, one a line, with their values escaped. */

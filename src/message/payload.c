@@ -1,6 +1,7 @@
 #include "alertd/message/payload.h"
 
 #include "alertd/base/identifier.h"
+#include "alertd/config/opt_outs.h"
 #include "alertd/core/address.h"
 #include "alertd/core/amount.h"
 
@@ -130,9 +131,10 @@ char *payload_of_mute(const struct config *config, wall_time now, struct mute_no
     if (!payload_is_wanted(config, type) || notice.cause_hops >= MOST_HOPS)
         return NULL;
     g_autofree char *address = address_shown(notice.address);
-    json_t *fields = json_pack("{ss* ss ss* ss}", "account",
+    json_t *fields = json_pack("{ss* ss ss* ss ss*}", "account",
                                notice.account && *notice.account ? notice.account : NULL, "channel",
-                               notice.channel, "address", address, "reason", notice.reason);
+                               notice.channel, "address", address, "reason", notice.reason, "topic",
+                               config_topic_name(config, notice.topic));
     if (notice.until)
         json_object_set_new(fields, "until", json_string(clock_format(notice.until).text));
     return payload_of_own_event(type, now, notice.cause_hops + 1, fields, NULL);

@@ -1,5 +1,6 @@
 #include "alertd/message/recipient.h"
 
+#include "alertd/config/renames.h"
 #include "alertd/core/address.h"
 #include "alertd/core/amount.h"
 
@@ -48,10 +49,12 @@ int recipient_switch_column(const struct channel *channel, const struct columns 
     int index = columns_find(columns, channel->enabled_column);
     if (index >= 0 || channel->enabled_is_required)
         return index;
-    char before_rename[CONFIG_NAME_MAX + sizeof "_enabled"];
-    g_strlcpy(before_rename, channel->ledger_name, CONFIG_NAME_MAX + 1);
-    g_strlcat(before_rename, "_enabled", sizeof before_rename);
-    return columns_find(columns, before_rename);
+    for (const char *const *name = channel->naming->former_names; *name && index < 0; name++) {
+        char before_rename[CONFIG_NAME_MAX + sizeof "_enabled"];
+        g_snprintf(before_rename, sizeof before_rename, "%s_enabled", *name);
+        index = columns_find(columns, before_rename);
+    }
+    return index;
 }
 
 static struct recipient check_row(const struct channel *channel, const struct account *account)

@@ -1,4 +1,5 @@
 #include "alertd/ops/check.h"
+#include "alertd/store/ledger_renames.h"
 
 #include "alertd/ops/phrases.h"
 #include "alertd/sender/report.h"
@@ -15,7 +16,9 @@ static void check_postgres(struct checkup *checkup)
     enum ledger_age age;
     const char *schema = checkup->config->postgres.schema;
     if (!ledger_inspect(checkup->ops->ledger, &age, &error) ||
-        (age != LEDGER_CURRENT && !ledger_check_rights(checkup->ops->ledger, &error)))
+        !(age == LEDGER_CURRENT
+              ? ledger_follow_renames(checkup->ops->ledger, checkup->config, &error)
+              : ledger_check_rights(checkup->ops->ledger, &error)))
         checkup_find_failure(checkup, (struct place){0}, error);
     else if (age == LEDGER_CURRENT)
         checkup_find(checkup, CHECK_OK, "the ledger is in the schema %s", schema);

@@ -1,3 +1,4 @@
+#include "alertd/config/opt_outs.h"
 #include "alertd/ops/episodes.h"
 #include "alertd/ops/explain.h"
 #include "alertd/ops/history.h"
@@ -96,6 +97,7 @@ static void put_mutes(json_t *array, const struct explanation *explanation)
         put_text(json, "channel", names_show_channel(explanation->config, mute->channel));
         put_text(json, "reason", mute->reason);
         put_text(json, "address", mute->address);
+        put_text(json, "topic", config_topic_name(explanation->config, mute->topic));
         put_time(json, "until", mute->until);
     }
 }
@@ -122,6 +124,8 @@ static void put_actions(json_t *array, const struct explanation *explanation)
         put_time(json, "at", action->at);
         put_text(json, "target", names_show_channel(explanation->config, action->target));
         put_text(json, "command", action->command);
+        put_text(json, "topic", config_topic_name(explanation->config, action->topic));
+        put_time(json, "until", action->until);
         put_text(json, "who", action->who);
     }
 }

@@ -1,5 +1,7 @@
 #include "alertd/ops/ops.h"
 
+#include "alertd/store/ledger_renames.h"
+
 #define OPS_ERROR g_quark_from_static_string("alertd-ops")
 
 bool ops_connect(struct ops *ops, enum ledger_need need, GError **error)
@@ -8,7 +10,7 @@ bool ops_connect(struct ops *ops, enum ledger_need need, GError **error)
     if (!ledger_find(ops->ledger, &is_there, error))
         return false;
     if (is_there)
-        return true;
+        return ledger_follow_renames(ops->ledger, ops->config, error);
     ops->ledger = NULL;
     return need == LEDGER_OPTIONAL ||
            ops_fail(error, FAILURE_UNAVAILABLE,

@@ -1,4 +1,6 @@
 #include "alertd/ops/trial.h"
+#include "alertd/config/opt_outs.h"
+#include "alertd/store/ledger_renames.h"
 
 #include "alertd/core/address.h"
 #include "alertd/message/letter.h"
@@ -11,7 +13,8 @@
 #define SAMPLE_ID "sample"
 
 /* For a channel that nothing uses yet. */
-static const struct rule stand_in = {.name = "test", .ledger_name = "test", .template = "test"};
+static const struct rule stand_in = {
+    .name = "test", .ledger_name = "test", .topic = TOPIC_ALERTS, .template = "test"};
 
 static bool carries(const struct channel *carrier, const struct channel *channel)
 {
@@ -121,7 +124,8 @@ static bool send_letter(const struct ops *ops, struct letter_facts facts, struct
     }
     /* A test needs no ledger. Without one, its unsubscribe link leads nowhere. */
     struct link_key link_key = {0};
-    if (facts.carrier->feedback.unsubscribe && ledger_link_key(ops->ledger, &link_key, NULL))
+    if (facts.carrier->feedback.unsubscribe && ledger_link_key(ops->ledger, &link_key, NULL) &&
+        ledger_follow_renames(ops->ledger, ops->config, NULL))
         facts.link_key = &link_key;
     OWNED(sender) sender = sender_new(ops->config, facts.carrier, error);
     OWNED(letter) letter = sender ? letter_compose(&facts, error) : NULL;

@@ -10,16 +10,15 @@ static bool judge_alike(struct ledger *ledger, const GPtrArray *deliveries, GErr
     for (guint i = 0; i < deliveries->len; i++)
         queries[i].account = ((struct routed_delivery *)deliveries->pdata[i])->account;
     g_autoptr(GStringChunk) text = g_string_chunk_new(1024);
-    if (!ledger_standings(ledger, first->route->ledger_name, first->channel->ledger_name, queries,
-                          deliveries->len, text, error))
+    /* One who is muted gets a delivery too: its cancellation says why. */
+    if (!ledger_standings(ledger, first->route->ledger_name, first->channel->ledger_name,
+                          (struct mute_scope){0}, queries, deliveries->len, text, error))
         return false;
 
     struct policy policy = {.cooldown = first->route->cooldown};
     for (guint i = 0; i < deliveries->len; i++) {
         struct routed_delivery *delivery = deliveries->pdata[i];
         struct standing *standing = &queries[i].standing;
-        /* One who is muted gets a delivery too: its cancellation says why. */
-        standing->is_muted = false;
         struct candidate candidate = {
             .address = delivery->address,
             .is_at_most_once = first->channel->retry.on_unknown == ON_UNKNOWN_SKIP,

@@ -11,8 +11,8 @@ bool rearm_levels(struct ledger *ledger, const struct rule *rule, const struct c
     for (guint i = 0; i < accounts->len; i++)
         queries[i].account = account_id(accounts->pdata[i]);
     g_autoptr(GStringChunk) text = g_string_chunk_new(4096);
-    if (!ledger_standings(ledger, rule->ledger_name, channel->ledger_name, queries, accounts->len,
-                          text, error))
+    if (!ledger_standings(ledger, rule->ledger_name, channel->ledger_name, (struct mute_scope){0},
+                          queries, accounts->len, text, error))
         return false;
 
     size_t count = 0;

@@ -10,7 +10,8 @@ static bool import_rearmed(struct ledger *ledger, const char *origin, const char
     for (guint i = 0; i < accounts->len; i++)
         queries[i].account = account_id(accounts->pdata[i]);
     g_autoptr(GStringChunk) text = g_string_chunk_new(4096);
-    if (!ledger_standings(ledger, origin, channel, queries, accounts->len, text, error))
+    if (!ledger_standings(ledger, origin, channel, (struct mute_scope){0}, queries, accounts->len,
+                          text, error))
         return false;
 
     g_autofree struct new_alert *alerts = g_new(struct new_alert, accounts->len);

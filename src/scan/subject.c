@@ -188,7 +188,8 @@ static bool ask_ledger(struct subject *subject, const GPtrArray *observers, wall
     bool is_read =
         !subject->ledger || observers->len == 0 ||
         ledger_standings(subject->ledger, subject->rule->ledger_name, subject->channel->ledger_name,
-                         queries, observers->len, subject->text, error);
+                         (struct mute_scope){subject->channel, subject->rule->topic}, queries,
+                         observers->len, subject->text, error);
     for (guint i = 0; is_read && i < observers->len; i++)
         apply_standing(subject, observers->pdata[i], &queries[i].standing, now);
     g_free(queries);

@@ -30,7 +30,7 @@ struct connection {
 
 struct pace_table {
     struct prefix *prefix;
-    const char *rule;
+    const struct rule *rule;
     millis life;
     struct connection connections[2]; /* the second is opened only if the first is busy */
 };
@@ -40,7 +40,7 @@ struct pace_table *pace_table_new(struct prefix *prefix, const struct rule *rule
 {
     struct pace_table *table = g_new(struct pace_table, 1);
     table->prefix = prefix;
-    table->rule = rule->ledger_name;
+    table->rule = rule;
     table->life = SHORTEST_LIFE + 3 * MAX(rule->interval, rule->warn_before);
     for (size_t i = 0; i < G_N_ELEMENTS(table->connections); i++) {
         pthread_mutex_init(&table->connections[i].lock, NULL);
@@ -62,7 +62,8 @@ static void add_key(struct pipeline *pipeline, const struct pace_table *table)
 {
     struct prefix_standing standing = prefix_standing(table->prefix);
     pipeline_take_word(pipeline,
-                       g_strconcat(prefix_settings(table->prefix)->prefix, ":pace:", table->rule,
+                       g_strconcat(prefix_settings(table->prefix)->prefix,
+                                   ":pace:", table->rule->ledger_name,
                                    standing.is_first ? NULL : "@", standing.tag.text, NULL));
 }
 

@@ -199,16 +199,21 @@ char *calls_next_query(const struct exchange *exchange, const char *after)
     return g_string_free(query, false);
 }
 
+static struct mute_order mute_order_of(struct exchange *exchange)
+{
+    return (struct mute_order){operand(exchange, "account"), operand(exchange, "channel"),
+                               exchange_field(exchange, "topic"), exchange_field(exchange, "for"),
+                               exchange_field(exchange, "whose")};
+}
+
 json_t *call_mute(struct exchange *exchange, GError **error)
 {
-    return action_mute(exchange->ops, operand(exchange, "account"), operand(exchange, "channel"),
-                       exchange_field(exchange, "for"), error);
+    return action_mute(exchange->ops, mute_order_of(exchange), error);
 }
 
 json_t *call_unmute(struct exchange *exchange, GError **error)
 {
-    return action_unmute(exchange->ops, operand(exchange, "account"), operand(exchange, "channel"),
-                         error);
+    return action_unmute(exchange->ops, mute_order_of(exchange), error);
 }
 
 json_t *call_reset(struct exchange *exchange, GError **error)

@@ -1,6 +1,7 @@
 /* The port that faces the internet: providers' reports and unsubscribing, and nothing else. */
 #include "alertd/feedback/push.h"
 #include "alertd/ops/ops.h"
+#include "alertd/store/ledger_renames.h"
 #include "faces.h"
 #include "unsubscribe_page.h"
 
@@ -12,6 +13,10 @@ static const char *push_header(void *exchange, const char *name)
 
 static void take_push(struct exchange *exchange)
 {
+    if (!ledger_follow_renames(exchange->ops->ledger, exchange->config, NULL)) {
+        exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "alertd waits for the ledger");
+        return;
+    }
     struct push push = {
         .method = exchange->method,
         .target = exchange->target,

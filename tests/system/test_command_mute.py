@@ -34,16 +34,21 @@ def test_an_address_is_muted_for_every_account_that_has_it(site):
     site.run("mute", "ann@example.com", "sms", expect=65)
 
 
-def test_a_mute_for_a_time_ends_by_itself_and_shortens_no_opt_out(site):
+def test_a_mute_for_a_time_ends_by_itself_and_shortens_no_other(site):
     clock = Clock(site.database)
     site.add_many(3)
     site.run("migrate")
-    site.sql(f"SELECT {site.function('opt_out')}('email', NULL, '3', 'unsubscribed')")
-    assert " until " in site.run("mute", 1, "email", "--for", "7d").stdout
-    site.run("mute", "user2@example.com", "email", "--for", "7d")
-    assert not site.run("mute", 3, "email", "--for", "7d", "--json").json()["changed"]
+    site.run("mute", 3, "email")
+    site.run("mute", 1, "email", "--for", "1d")
+    until = site.run("mute", 1, "email", "--for", "7d", "--json").json()["until"]
+    shorter = site.run("mute", 1, "email", "--for", "2d", "--json").json()
+    assert (shorter["changed"], shorter["until"]) == (False, until)
+    assert site.run("explain", 1, "--json").json()[0]["actions"][0]["until"] == until
+    assert " until " in site.run("mute", "user2@example.com", "email", "--for", "7d").stdout
+    assert "longer mute stays" in site.run("mute", 3, "email", "--for", "7d").stdout
+    clock.advance(days=6)
     assert verdicts(site, 1, 2, 3) == ["muted"] * 3
-    clock.advance(days=7, seconds=1)
+    clock.advance(days=1, seconds=1)
     assert verdicts(site, 1, 2, 3) == ["send", "send", "muted"]
     assert "was not muted" in site.run("unmute", 1, "email").stdout
     assert "is now muted" in site.run("mute", "user2@example.com", "email").stdout

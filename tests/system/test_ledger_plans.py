@@ -43,7 +43,8 @@ def test_every_plan_finds_its_deliveries_by_index(site, postgres, history):
         daemon.wait_for("send", route="forward")
     daemon.wait_for("event", status="repeat")
     wait_until(lambda: site.sql(f"SELECT 1 FROM {site.function('standings')}"
-                                "('low_balance', 'email', '{1}', NULL) WHERE is_rearmed"))
+                                "('low_balance', 'email', '{1}', NULL, NULL, NULL)"
+                                " WHERE is_rearmed"))
     daemon.stop()
 
     scans = list(SCAN.finditer(postgres.log, set_up))
@@ -99,8 +100,10 @@ def test_one_account_is_found_without_reading_the_others(site, is_analyzed):
 
     with closing(site.database.connect()) as connection, connection.cursor() as cursor:
         for call in ["latest('{}')", "history('{}', NULL, NULL, NULL, NULL, '', '~', NULL, NULL, 20)",
-                     "standings('low_balance', 'sms', '{{{}}}', NULL)",
-                     "set_mute('{}', 'sms', true, '')", "reset_account('{}', NULL, NULL, '')"]:
+                     "standings('low_balance', 'sms', '{{{}}}', NULL, ARRAY['sms'], 'alerts')",
+                     "add_mute('{}', NULL, 'sms', NULL, 0, '', NULL)",
+                     "lift_mutes('{}', NULL, ARRAY['sms'], NULL, NULL, '', ARRAY[NULL::bytea])",
+                     "reset_account('{}', NULL, NULL, '')"]:
             name, arguments = call.removesuffix(")").split("(")
             for account in (7, 8):  # the first call also reads the catalogs
                 cursor.execute("EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) SELECT * FROM"

@@ -23,6 +23,7 @@ printf '%s\\n' "${COMPREPLY[@]}"
     ("-c a.conf preview ", ["low_balance"]),
     ("-c a.conf test ", ["email", "sms"]),
     ("-c a.conf mute 42 s", ["sms"]),
+    ("-c a.conf mute 42 sms --topic ", ["alerts", "bills", "daily"]),
     ("history --status f", ["failed"]),
     ("-c a.conf history --channel ", ["email", "sms"]),
     ("-c a.conf test --rule low_balance e", ["email"]),
@@ -30,7 +31,8 @@ printf '%s\\n' "${COMPREPLY[@]}"
     ("-c absent.conf test ", []),
 ])
 def test_completion(tmp_path, typed, offered):
-    (tmp_path / "a.conf").write_text("[rule low_balance]\n[channel email]\r\n  [Channel sms]\n")
+    (tmp_path / "a.conf").write_text("[rule low_balance]\n[channel email]\r\n  [Channel sms]\n"
+                                     "[route paid]\ntopic=bills\r\n[digest daily]\n")
     reply = output("bash", "-c", SCRIPT, "bash", TOP / "packaging/completion.bash", binary(),
                    *typed.split(" "), cwd=tmp_path)
     assert sorted(reply.split()) == offered

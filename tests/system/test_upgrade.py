@@ -186,8 +186,10 @@ def test_mutes_skips_texts_reports_links_and_paces_are_kept(site, old):
         assert told[part] and all(a.items() <= b.items()
                                   for a, b in zip(told[part], later, strict=True))
     daemon = site.start()
-    assert public.post(links["user2@example.com"], "List-Unsubscribe=One-Click").status == 200
+    page = public.post(links["user2@example.com"], "List-Unsubscribe=One-Click")
+    assert "All automatic notices" in page.text
     daemon.stop()
+    site.configure({"rule low_balance": {"topic": "other"}})
     for account in (1, 2, 3):
         site.run("reset", account)
     site.run("once")

@@ -71,9 +71,42 @@ def check_both_ways(browser, name):
     browser.emulate(DESKTOP)
 
 
+def double_tap(browser):
+    """Taps the page's button, and the same spot again once the next page has come."""
+    button = browser.find("button")
+    spot = {"x": button.rect["x"] + 20, "y": button.rect["y"] + button.rect["height"] - 2}
+    with browser.leaving():
+        button.click()
+    finger = ActionChains(browser.driver, duration=0)
+    finger.w3c_actions.pointer_action.move_to_location(int(spot["x"]), int(spot["y"])).click()
+    finger.perform()
+    return spot
+
+
+def test_undo_is_clear_of_the_finger_in_every_language(site, front, browser):
+    languages = ["de", "en", "es", "fr", "ja", "pt", "ru", "zh-Hans", "zh-Hant"]
+    for language in languages:
+        site.add(locale=language)
+    site.start({"rule low_balance": {"channels": "email"}, "channel email": {"unsubscribe": "yes"}})
+    browser.emulate(PHONE)
+    labels = set()
+    for mail in site.mail.wait_for(len(languages)):
+        browser.open(re.search("<(.*)>", mail.email["List-Unsubscribe"])[1])
+        spot = double_tap(browser)
+        assert browser.find("button[value=undo]").rect["y"] > spot["y"] + 24
+        labels.add(browser.find("dl").text.replace("\n", " "))
+    assert len(labels) == len(languages) == site.value("SELECT count(*) FROM alertd.mute")
+
+    site.run("mute", mail.recipient, "email")
+    browser.follow(browser.find("button").text)
+    browser.check("unsubscribe-blocked")
+
+
 def test_a_customer_unsubscribes_on_a_phone_and_undoes_it(site, front, browser):
     site.add(locale="zh_CN")
-    daemon = site.start({"channel email": {"unsubscribe": "yes"}})
+    daemon = site.start({
+        "channel email": {"unsubscribe": "yes"}, "template receipts": {"subject": "A", "text": "B"},
+        "route receipts": {"on": "paid", "accounts": "low_balance", "notify": "email"}})
     daemon.wait_for("send", channel="email", status="sent")
     link = re.search("<(.*)>", site.mail.messages[0].email["List-Unsubscribe"])[1]
     assert link.startswith(f"{front.proxy}/alertd/unsubscribe/")
@@ -86,10 +119,11 @@ def test_a_customer_unsubscribes_on_a_phone_and_undoes_it(site, front, browser):
     assert browser.evaluate("document.documentElement.lang").startswith("zh") and mutes() == 0
     assert browser.find("button").size["height"] >= 44
     browser.check("unsubscribe")
+    assert_shows(browser, "Example Billing", "u***@example.com", "账户提醒", "receipts")
     titles = {browser.driver.title}
     for expected in (1, 0):
-        with browser.leaving():
-            browser.find("button").click()
+        browser.emulate(PHONE)
+        double_tap(browser)
         assert mutes() == expected and browser.driver.current_url == link
         titles.add(browser.driver.title)
         browser.emulate(PHONE, "dark")

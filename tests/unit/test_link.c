@@ -6,7 +6,7 @@
 #include <string.h>
 
 static const struct link_key key = {{1, 2, 3}};
-static const struct link ann = {"email", "ann@example.com", "42", "de"};
+static const struct link ann = {"email", "ann@example.com", "42", .locale = "de"};
 
 static char *token_of(struct link link)
 {
@@ -23,7 +23,10 @@ static bool opens(const struct link_key *with, const char *token)
 
 static void a_link_gives_back_what_went_in(void **state G_GNUC_UNUSED)
 {
-    const struct link links[] = {ann, {"hook", NULL, "账户 7", NULL}, {"s", "+1555", NULL, "zh"}};
+    const struct link links[] = {ann,
+                                 {"hook", .account = "账户 7"},
+                                 {"s", "+1555", .locale = "zh", .topic = "alerts"},
+                                 {"s", "+1555", .brand = "Acme"}};
     for (size_t i = 0; i < G_N_ELEMENTS(links); i++) {
         g_autofree char *token = token_of(links[i]);
         struct link link;
@@ -33,6 +36,8 @@ static void a_link_gives_back_what_went_in(void **state G_GNUC_UNUSED)
         assert_int_equal(g_strcmp0(link.address, links[i].address), 0);
         assert_int_equal(g_strcmp0(link.account, links[i].account), 0);
         assert_int_equal(g_strcmp0(link.locale, links[i].locale), 0);
+        assert_int_equal(g_strcmp0(link.topic, links[i].topic), 0);
+        assert_int_equal(g_strcmp0(link.brand, links[i].brand), 0);
     }
 }
 

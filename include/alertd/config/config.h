@@ -1,5 +1,6 @@
 /* alertd.conf, checked and with its defaults filled in. A config owns all that it points to and
- * never changes once loaded, so threads share it without a lock. Unset text is NULL. */
+ * never changes once loaded, so threads share it without a lock. The one exception is a
+ * `ledger_name`: see renames.h. Unset text is NULL. */
 #pragma once
 
 #include "alertd/base/log.h"
@@ -83,6 +84,7 @@ enum approval {
 };
 
 struct channel;
+struct naming;
 struct section;
 
 /* All that is particular to one type of channel. Static; each is defined in src/sender. */
@@ -95,6 +97,7 @@ struct channel_type {
     enum escape escape; /* for the values in a chat's words */
     struct text_limit limit; /* of a chat's words */
     bool sends_callback;     /* each message tells the provider where to report */
+    bool reports_by_account; /* the provider reports to one URL for a whole account */
 
     const struct key *keys; /* beside those of every channel; ends at one without a name */
     size_t settings_size;   /* of the struct that its OWN() keys fill */
@@ -132,7 +135,8 @@ struct rate {
 
 struct channel {
     const char *name;
-    const char *ledger_name; /* `was`, or else the name; in lower case */
+    const char *_Atomic ledger_name; /* its first name, in lower case */
+    const struct naming *naming;
     struct place place;
     const struct channel_type *descriptor;
     enum medium medium;
@@ -143,6 +147,7 @@ struct channel {
     const char *ca_file;
     struct placed_template sender; /* `from` or `sign_name` */
     const char *sender_name;       /* the part of that which people read, if it is fixed */
+    const char *fixed_sender;      /* all of it, unless it has variables */
     const struct channel_header *headers;
     size_t header_count;
     const struct placed_template *templates; /* every key that is filled in for each message */
@@ -169,6 +174,8 @@ struct channel {
     struct rate rate;
     unsigned daily_limit; /* 0 for none */
     const struct channel *fallback;
+    /* One array for all that send through one number or provider account. Ends in NULL. */
+    const struct channel *const *siblings;
     struct quiet_hours quiet_hours;
     GTimeZone *timezone; /* never NULL */
     const char *price;   /* of a message, or of an SMS segment: a decimal */
@@ -185,8 +192,8 @@ struct rule_channel {
 
 struct rule {
     const char *name;
-    const char *ledger_name; /* `was`, or else the name; in lower case */
-    const char *query;       /* as written */
+    const char *_Atomic ledger_name; /* its first name, in lower case */
+    const char *query;               /* as written */
     struct place query_place;
     millis query_timeout;
     const char *source; /* NULL for the ledger's database */
@@ -195,7 +202,8 @@ struct rule {
     const struct rule_channel *channels;
     size_t channel_count;
     const char *template;
-    unsigned brake; /* 0 for none */
+    const char *topic; /* in lower case */
+    unsigned brake;    /* 0 for none */
     const char *listen;
     millis warn_before; /* 0 for none */
     const char *history;
@@ -208,7 +216,7 @@ struct rule {
 
 struct route {
     const char *name;
-    const char *ledger_name; /* ROUTE_PREFIX, and `was` or else the name; in lower case */
+    const char *_Atomic ledger_name; /* ROUTE_PREFIX and its first name, in lower case */
     struct place place;
     const char *const *on;      /* ends in NULL */
     const char *const *require; /* ends in NULL; never NULL itself */
@@ -217,7 +225,8 @@ struct route {
     const struct channel *const *notify;
     size_t notify_count;
     const char *template;
-    millis cooldown; /* 0 for none */
+    const char *topic; /* only if it is set: see route_topic() */
+    millis cooldown;   /* 0 for none */
     const char *brand_column;
     const struct digest *digest; /* NULL for a route of events */
 };
@@ -230,7 +239,7 @@ struct digest {
     int at;              /* minutes after midnight */
     unsigned days;       /* bit 0 is Monday */
     GTimeZone *timezone; /* never NULL */
-    const char *group_by;
+    const char *group_by, *topic;
     unsigned limit;
     const struct route *route;
 };
@@ -281,6 +290,7 @@ struct config {
     /* What is allowed but may be a mistake, each as `FILE:LINE: ...`. Ends in NULL. */
     const char *const *warnings;
 
+    struct renames *renames;
     struct arena *arena; /* holds all of the above */
     gatomicrefcount references;
 };

@@ -16,6 +16,8 @@ struct link {
     const char *channel; /* its ledger_name */
     const char *address; /* one clean address */
     const char *account, *locale;
+    const char *topic; /* NULL in a link that covers its whole channel */
+    const char *brand; /* who signed, if not the channel's own sender; a space if nobody did */
 };
 
 /* Always the same for the same link and key. The caller frees it. */

@@ -10,16 +10,24 @@ enum unsubscribe_action {
     UNSUBSCRIBE_UNDO,
 };
 
+/* What a link is about, and how that stands after the action. Owns its text. */
 struct subscription_state {
-    const struct channel *channel;
-    char locale[64]; /* the reader's; empty if there was none */
-    bool is_muted;   /* after the action */
+    char *locale;            /* the reader's, or NULL */
+    char *sender;            /* as the message was signed, or NULL */
+    char *address;           /* masked, or NULL */
+    char *topic;             /* its name; NULL for the whole channel */
+    GPtrArray *other_topics; /* the names of those that are not muted for this reader */
+    bool is_unsubscribed;    /* by a link */
+    bool is_blocked;         /* by an operator, or by an opt-out at the provider */
 };
 
-/* Whether the token is a link to one of the config's channels. Reaches no service. */
-bool unsubscribe_knows(const struct config *config, const struct link_key *key, const char *token);
+void subscription_state_clear(struct subscription_state *state);
 
-/* Fails with ERROR_INVALID if there is no such link. */
+/* Whether the token is a link that was made with this key. Reaches no service. */
+bool unsubscribe_knows(const struct link_key *key, const char *token);
+
+/* Fails with ERROR_INVALID if there is no such link. Clear `state`, which starts as zeros,
+ * either way. */
 bool unsubscribe_act(const struct config *config, struct ledger *ledger, const struct link_key *key,
                      const char *token, enum unsubscribe_action action,
                      struct subscription_state *state, GError **error);

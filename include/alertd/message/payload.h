@@ -27,6 +27,7 @@ struct mute_notice {
     bool is_muted;
     const char *channel, *reason;
     const char *account, *address; /* either may be NULL */
+    const char *topic;             /* NULL for all */
     wall_time until;               /* 0 for no end */
     unsigned cause_hops;           /* of the event that led to it; 0 if none did */
 };

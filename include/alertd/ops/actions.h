@@ -24,11 +24,16 @@ bool action_count(const struct ops *ops, const char *command, const struct histo
 json_t *action_reset(const struct ops *ops, const char *account, const char *rule,
                      const char *channel, GError **error);
 
-/* `target` is an account's id or an address. `length` is a duration, or NULL for no end. */
-json_t *action_mute(const struct ops *ops, const char *target, const char *channel,
-                    const char *length, GError **error);
-json_t *action_unmute(const struct ops *ops, const char *target, const char *channel,
-                      GError **error);
+/* As the operator typed it. All but the first two may be NULL. */
+struct mute_order {
+    const char *target; /* an account's id or an address */
+    const char *channel, *topic;
+    const char *length; /* to mute: a duration */
+    const char *whose;  /* to unmute: "operator" or "customer", to lift only theirs */
+};
+
+json_t *action_mute(const struct ops *ops, struct mute_order order, GError **error);
+json_t *action_unmute(const struct ops *ops, struct mute_order order, GError **error);
 
 /* All but the rule may be NULL. The others tie it to what the operator saw. */
 struct release_order {

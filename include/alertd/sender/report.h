@@ -99,8 +99,6 @@ struct report_format {
 
     const char *url_end; /* what the operator adds to the URL, or NULL */
     const char *where;   /* a phrase: where the operator enters the URL */
-    /* The provider has one URL for a whole account, which several channels may use. */
-    bool is_per_account;
 
     /* Mail: the text before and after a delivery's id in the header that brings it back. */
     const char *tag, *tag_end;

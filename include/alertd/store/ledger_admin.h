@@ -23,21 +23,6 @@ bool ledger_cancel(struct ledger *ledger, const char *delivery, const char *who,
 bool ledger_reset(struct ledger *ledger, const char *account, const char *origin,
                   const char *channel, const char *who, GError **error);
 
-/* Borrows its text. */
-struct mute_change {
-    const char *channel;
-    const char *account; /* beside an address, only whose it is; may then be NULL */
-    const char *address; /* NULL for the account as a whole */
-    bool is_muted;
-    wall_time until; /* 0 for no end */
-    const char *who;
-    const char *event; /* raised if something changes; may be NULL */
-};
-
-/* Unmuting an account also lifts the mutes of addresses that were recorded as its own. */
-bool ledger_set_mute(struct ledger *ledger, const struct mute_change *change, bool *is_changed,
-                     GError **error);
-
 /* Has the rules with these names scanned before their time. */
 bool ledger_want_scans(struct ledger *ledger, const GPtrArray *rules, GError **error);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "alertd/base/identifier.h"
-#include "alertd/store/ledger.h"
+#include "alertd/store/ledger_mutes.h"
 
 /* Borrows its text. */
 struct standing_query {
@@ -11,9 +11,10 @@ struct standing_query {
     struct standing standing; /* the answer, whose text lives in `text` */
 };
 
+/* With an empty `scope`, nobody counts as muted. */
 bool ledger_standings(struct ledger *ledger, const char *origin, const char *channel,
-                      struct standing_query *queries, size_t count, GStringChunk *text,
-                      GError **error);
+                      struct mute_scope scope, struct standing_query *queries, size_t count,
+                      GStringChunk *text, GError **error);
 
 /* Stores the `rearmed_to` of each, unless its record has changed since it was read. */
 bool ledger_rearm_levels(struct ledger *ledger, const char *origin, const char *channel,

@@ -6,12 +6,24 @@
 
 bool ledger_link_key(struct ledger *ledger, struct link_key *key, GError **error);
 
+enum opt_out_source {
+    OPT_OUT_BY_LINK,
+    OPT_OUT_AT_PROVIDER, /* the channel's own */
+    OPT_OUT_AT_FALLBACK, /* the provider of one of its fallbacks */
+};
+
+/* For a channel that sends through `told`, whose provider has told of an opt-out. */
+enum opt_out_source opt_out_source_on(const struct channel *channel, const struct channel *told);
+
 /* An opt-out or an opt-in. Borrows its text. */
 struct opt_out_request {
     const char *channel;
     const char *address; /* NULL on a channel without addresses, where the account is muted */
     const char *account; /* NULL if it is not known */
+    enum opt_out_source source;
+    const char *topic; /* a link's; NULL for all */
     bool mutes;
+    bool lifts_topics; /* an opt-in at a provider also undoes the channel's links */
     const char *reason;
     const char *tag;   /* the same for a repeat, or NULL */
     wall_time made_at; /* by the provider's clock, or 0 */
@@ -23,9 +35,6 @@ struct opt_out_request {
 /* In order. A repeat, and one made before the last, change nothing. An operator's mute stays. */
 bool ledger_record_opt_out_requests(struct ledger *ledger, struct opt_out_request *requests,
                                     size_t count, GError **error);
-
-/* Whether a mute, whoever set it, is in force for this address, or without one for the account. */
-bool ledger_is_opted_out(struct ledger *ledger, struct link link, bool *is_muted, GError **error);
 
 /* Gives each request without an account the one that was last written to at its address, if the
  * ledger knows. The names go into `text`. */

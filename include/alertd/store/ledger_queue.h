@@ -41,7 +41,6 @@ struct claim {
     unsigned lapses;
     bool was_started;      /* by a daemon that never said how it went */
     bool is_reported;      /* the provider has since said that it has the message */
-    bool is_muted;         /* the account is, on this channel */
     bool has_mutes;        /* something, anyone's, is muted */
     wall_time accepted_at; /* when the carrier last had a message accepted, or 0 */
     char *event;           /* JSON, or NULL for an alert */
@@ -51,8 +50,9 @@ struct claim {
     char *list;         /* every address that it has had; NULL unless it is a list */
     bool is_sent;       /* to one of them */
     bool is_superseded; /* by a later alert */
-    unsigned others_waiting, others_untried;
-    char *others_ended; /* their statuses, with commas; or NULL */
+    unsigned others_waiting;
+    char *others_untried; /* their addresses, with commas; or NULL */
+    char *others_ended;   /* their statuses, with commas; or NULL */
 };
 
 void claim_clear(struct claim *claim);

@@ -59,6 +59,7 @@ bool ledger_knows_account(struct ledger *ledger, const char *account, bool *is_k
 
 struct mute_report {
     const char *channel, *reason;
+    const char *topic;   /* NULL for all */
     bool is_of_address;  /* and not of the account */
     const char *address; /* NULL also once it is forgotten */
     wall_time since, until;
@@ -72,6 +73,8 @@ GArray *ledger_mutes(struct ledger *ledger, const char *account, const GPtrArray
 struct action_report {
     wall_time at;
     const char *who, *command, *target;
+    const char *topic; /* of a mute; NULL for all */
+    wall_time until;   /* of a mute; 0 for no end */
 };
 
 /* An array of `struct action_report`: the last 100 commands on either, newest first. */

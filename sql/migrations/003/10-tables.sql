@@ -95,22 +95,5 @@ CREATE TABLE attempt (
     PRIMARY KEY (delivery, number, place)
 );
 
--- An account that is muted, or an address, whichever account has it.
-ALTER TABLE mute RENAME TO account_mute;
-ALTER INDEX mute_pkey RENAME TO account_mute_pkey;
-CREATE TABLE mute (
-    channel text COLLATE "C",
-    key bytea,                -- mute_key() of the address, or else of the account
-    is_of_address boolean NOT NULL,
-    address text,             -- only for showing
-    account text COLLATE "C", -- beside an address, whose it was, if that is known
-    reason text NOT NULL,     -- `operator`, or how the customer opted out
-    since timestamptz NOT NULL DEFAULT now(),
-    until timestamptz,        -- NULL unless it ends by itself
-    PRIMARY KEY (channel, key)
-);
-CREATE INDEX mute_by_account ON mute (account);
-CREATE INDEX mute_by_key ON mute (key);
-
 ALTER TABLE setback RENAME TO pending_escalation;
 ALTER TABLE choice RENAME TO opt_out_request;

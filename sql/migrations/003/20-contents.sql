@@ -59,11 +59,4 @@ FROM delivery d LEFT JOIN LATERAL (
     FROM recipient p WHERE p.delivery = d.id) r ON NOT r.is_final
 WHERE coalesce(d.next_at, d.rest_at) IS NOT NULL AND (r.place IS NOT NULL OR d.status <> 'sent');
 
-INSERT INTO mute (channel, key, is_of_address, address, account, reason, since, until)
-SELECT channel, '\x00' || convert_to(account, 'UTF8'), false, NULL, account, reason, since, until
-FROM account_mute
-UNION ALL
-SELECT channel, key, true, address, account, reason, since, until FROM address_mute;
-DROP TABLE account_mute, address_mute;
-
 DELETE FROM delivery WHERE status = 'forgotten';

@@ -213,6 +213,7 @@ static const struct key keys[] = {
 
 const struct channel_type aliyun_type = {
     .name = "aliyun",
+    .reports_by_account = true,
     .medium = MEDIUM_SMS,
     .approval = APPROVAL_WITH_OBJECT,
     .keys = keys,

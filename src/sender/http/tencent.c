@@ -224,6 +224,7 @@ static const struct key keys[] = {
 
 const struct channel_type tencent_type = {
     .name = "tencent",
+    .reports_by_account = true,
     .medium = MEDIUM_SMS,
     .approval = APPROVAL_WITH_ARRAY,
     .keys = keys,

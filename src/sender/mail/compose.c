@@ -54,11 +54,12 @@ static void add_default_headers(GString *headers, const struct channel *channel,
     if (!operator_sets(channel, "Auto-Submitted"))
         g_string_append(headers, "Auto-Submitted: auto-generated\r\n");
 
-    /* RFC 8058. */
+    /* RFC 8058, which allows one click only over https. */
     if (message->unsubscribe_url && !operator_sets(channel, "List-Unsubscribe")) {
         g_autofree char *link = g_strconcat("<", message->unsubscribe_url, ">", NULL);
         mime_add_header(headers, "List-Unsubscribe", link);
-        if (!operator_sets(channel, "List-Unsubscribe-Post"))
+        if (g_strcmp0(g_uri_peek_scheme(message->unsubscribe_url), "https") == 0 &&
+            !operator_sets(channel, "List-Unsubscribe-Post"))
             mime_add_header(headers, "List-Unsubscribe-Post", "List-Unsubscribe=One-Click");
     }
 

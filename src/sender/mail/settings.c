@@ -142,6 +142,7 @@ static void complete(struct channel *channel, const struct section *section)
 
 const struct channel_type smtp_type = {
     .name = "smtp",
+    .reports_by_account = true,
     .medium = MEDIUM_EMAIL,
     .keys = keys,
     .settings_size = sizeof(struct smtp_settings),

@@ -49,5 +49,4 @@ const struct report_format aliyun_reports = {
     .reply_type = "application/json",
     .reply = "{\"code\":0,\"msg\":\"ok\"}",
     .where = "in Aliyun's SMS console as the HTTP push address of SmsReport and of SmsUp",
-    .is_per_account = true,
 };

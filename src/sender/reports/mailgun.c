@@ -48,5 +48,4 @@ const struct report_format mailgun_reports = {
     .read_item = read_item,
     .where = "at Mailgun as the domain's webhook for deliveries, failures, complaints and "
              "unsubscribes",
-    .is_per_account = true,
 };

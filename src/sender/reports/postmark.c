@@ -76,7 +76,6 @@ static void read_item(const struct channel *channel G_GNUC_UNUSED, const json_t 
 const struct report_format postmark_reports = {
     .read_item = read_item,
     .where = "at Postmark as the message stream's webhook",
-    .is_per_account = true,
     .tag = "X-PM-Metadata-alertd: ",
     .tag_end = "",
     .needs_reference = true,

@@ -51,7 +51,6 @@ static void read_item(const struct channel *channel G_GNUC_UNUSED, const json_t 
 const struct report_format sendgrid_reports = {
     .read_item = read_item,
     .where = "at SendGrid as the Event Webhook's URL",
-    .is_per_account = true,
     .tag = "X-SMTPAPI: {\"unique_args\":{\"alertd\":\"",
     .tag_end = "\"}}",
 };

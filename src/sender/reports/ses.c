@@ -113,6 +113,5 @@ const struct report_format ses_reports = {
              "gives up after three tries, so give the subscription the delivery policy "
              "{\"healthyRetryPolicy\":{\"numRetries\":50,\"minDelayTarget\":20,"
              "\"maxDelayTarget\":60,\"backoffFunction\":\"linear\"}}",
-    .is_per_account = true,
     .needs_reference = true,
 };

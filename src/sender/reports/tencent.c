@@ -30,5 +30,4 @@ const struct report_format tencent_reports = {
     .reply_type = "application/json",
     .reply = "{\"result\":0,\"errmsg\":\"OK\"}",
     .where = "in Tencent Cloud's SMS console as the application's status and reply callbacks",
-    .is_per_account = true,
 };

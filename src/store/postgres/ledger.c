@@ -119,7 +119,7 @@ PGresult *ledger_query(struct ledger *ledger, const char *sql, GError **error)
 /* What was sent must still be recorded, or the newer daemons would send it again. */
 static bool only_winds_down(const char *function)
 {
-    static const char *const names[] = {"note_unsubscribed", "settle", "leave", NULL};
+    static const char *const names[] = {"record_opt_out_requests", "settle", "leave", NULL};
     return g_strv_contains(names, function);
 }
 

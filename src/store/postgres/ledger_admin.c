@@ -53,22 +53,6 @@ bool ledger_reset(struct ledger *ledger, const char *account, const char *origin
     return ledger_do(ledger, "reset_account", params, error);
 }
 
-bool ledger_set_mute(struct ledger *ledger, const struct mute_change *change, bool *is_changed,
-                     GError **error)
-{
-    OWNED(params) params = params_new();
-    params_text(params, change->account);
-    params_text(params, change->channel);
-    params_flag(params, change->is_muted);
-    params_text(params, change->who);
-    params_text(params, change->address);
-    params_number(params, change->until);
-    params_bytes(params, change->event);
-    g_autoptr(PGresult) rows = ledger_call(ledger, "set_mute", params, error);
-    *is_changed = rows && cell_flag(rows, 0, 0);
-    return rows != NULL;
-}
-
 bool ledger_want_scans(struct ledger *ledger, const GPtrArray *rules, GError **error)
 {
     OWNED(params) params = params_new();

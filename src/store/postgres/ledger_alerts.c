@@ -1,6 +1,7 @@
 #include "alertd/store/ledger_alerts.h"
 
 #include "ledger_call.h"
+#include "mute_channels.h"
 #include "row.h"
 
 static enum miss_kind miss_kind_named(const char *name)
@@ -47,8 +48,8 @@ static struct standing read_standing(struct row row)
 }
 
 bool ledger_standings(struct ledger *ledger, const char *origin, const char *channel,
-                      struct standing_query *queries, size_t count, GStringChunk *text,
-                      GError **error)
+                      struct mute_scope scope, struct standing_query *queries, size_t count,
+                      GStringChunk *text, GError **error)
 {
     OWNED(params) params = params_new();
     params_text(params, origin);
@@ -60,6 +61,9 @@ bool ledger_standings(struct ledger *ledger, const char *origin, const char *cha
         list_text(addresses, queries[i].address);
         queries[i].standing = (struct standing){0};
     }
+    g_autofree char *channels = mute_channels(scope.channel);
+    params_text(params, channels);
+    params_text(params, scope.topic);
     g_autoptr(PGresult) rows = ledger_call(ledger, "standings", params, error);
     for (struct row row = {rows, 0, text}; row.index < PQntuples(rows); row.index++)
         queries[row_number(row, "place")].standing = read_standing(row);

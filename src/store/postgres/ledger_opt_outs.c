@@ -15,44 +15,39 @@ bool ledger_link_key(struct ledger *ledger, struct link_key *key, GError **error
     return true;
 }
 
+enum opt_out_source opt_out_source_on(const struct channel *channel, const struct channel *told)
+{
+    return channel->siblings == told->siblings ? OPT_OUT_AT_PROVIDER : OPT_OUT_AT_FALLBACK;
+}
+
 bool ledger_record_opt_out_requests(struct ledger *ledger, struct opt_out_request *requests,
                                     size_t count, GError **error)
 {
+    static const char *const sources[] = {[OPT_OUT_BY_LINK] = "link",
+                                          [OPT_OUT_AT_PROVIDER] = "provider",
+                                          [OPT_OUT_AT_FALLBACK] = "fallback"};
     if (count == 0)
         return true;
     OWNED(params) params = params_new();
-    struct list *channels = params_list(params);
-    struct list *addresses = params_list(params);
-    struct list *accounts = params_list(params);
-    struct list *mutes = params_list(params);
-    struct list *reasons = params_list(params);
-    struct list *tags = params_list(params);
-    struct list *times = params_list(params);
-    struct list *events = params_list(params);
+    struct records *records = params_records(params);
     for (const struct opt_out_request *request = requests; request < requests + count; request++) {
-        list_text(channels, request->channel);
-        list_text(addresses, request->address);
-        list_text(accounts, request->account);
-        list_flag(mutes, request->mutes);
-        list_text(reasons, request->reason);
-        list_bytes(tags, request->tag ? request->tag : "");
-        list_number_if(times, request->made_at > 0, request->made_at);
-        list_bytes(events, request->event);
+        records_add(records);
+        field_number(records, "index", request - requests);
+        field_text(records, "channel", request->channel);
+        field_text(records, "topic", request->topic);
+        field_text(records, "source", sources[request->source]);
+        field_text(records, "address", request->address);
+        field_text(records, "account", request->account);
+        field_flag(records, "mutes", request->mutes);
+        field_flag(records, "lifts_topics", request->lifts_topics);
+        field_text(records, "reason", request->reason);
+        field_bytes(records, "tag", request->tag);
+        field_number_if(records, "made_at", request->made_at > 0, request->made_at);
+        field_bytes(records, "event", request->event);
     }
     g_autoptr(PGresult) rows = ledger_call(ledger, "record_opt_out_requests", params, error);
     for (int row = 0; rows && row < PQntuples(rows); row++)
         requests[cell_number(rows, row, 0)].has_changed = true;
-    return rows != NULL;
-}
-
-bool ledger_is_opted_out(struct ledger *ledger, struct link link, bool *is_muted, GError **error)
-{
-    OWNED(params) params = params_new();
-    params_text(params, link.channel);
-    params_text(params, link.address);
-    params_text(params, link.account);
-    g_autoptr(PGresult) rows = ledger_call(ledger, "is_muted", params, error);
-    *is_muted = rows && cell_flag(rows, 0, 0);
     return rows != NULL;
 }
 

@@ -11,6 +11,7 @@ void claim_clear(struct claim *claim)
     g_free(claim->overrides_level);
     g_free(claim->address);
     g_free(claim->list);
+    g_free(claim->others_untried);
     g_free(claim->others_ended);
     g_free(claim->escalated_from);
     g_free(claim->event);
@@ -57,7 +58,6 @@ static struct claim read_claim(struct row row)
         .lapses = (unsigned)row_number(row, "lapses"),
         .was_started = row_flag(row, "started"),
         .is_reported = row_flag(row, "is_reported"),
-        .is_muted = row_flag(row, "is_muted"),
         .has_mutes = row_flag(row, "has_mutes"),
         .accepted_at = row_number(row, "accepted_at"),
         .event = row_copy(row, "body"),
@@ -66,7 +66,7 @@ static struct claim read_claim(struct row row)
         .is_sent = row_flag(row, "is_sent") || row_flag(row, "is_reported"),
         .is_superseded = row_flag(row, "is_superseded"),
         .others_waiting = (unsigned)row_number(row, "others_waiting"),
-        .others_untried = (unsigned)row_number(row, "others_untried"),
+        .others_untried = row_copy(row, "others_untried"),
         .others_ended = row_copy(row, "others_ended"),
     };
     g_autofree char *id = row_copy(row, "id");

@@ -40,6 +40,7 @@ GArray *ledger_mutes(struct ledger *ledger, const char *account, const GPtrArray
         struct mute_report mute = {
             .channel = row_text(row, "channel"),
             .reason = row_text(row, "reason"),
+            .topic = row_text(row, "topic"),
             .is_of_address = row_flag(row, "is_of_address"),
             .address = row_address(row, "address"),
             .since = row_number(row, "since"),
@@ -62,6 +63,8 @@ GArray *ledger_actions(struct ledger *ledger, const char *account, const GPtrArr
             .who = row_text(row, "who"),
             .command = row_text(row, "command"),
             .target = row_text(row, "target"),
+            .topic = row_text(row, "topic"),
+            .until = row_number(row, "until"),
         };
         g_array_append_val(actions, action);
     }

@@ -1,5 +1,6 @@
 #include "standing.h"
 
+#include "alertd/config/opt_outs.h"
 #include "alertd/ops/names.h"
 #include "figures.h"
 #include "timeline.h"
@@ -92,10 +93,14 @@ static void show_mute(struct page *page, const char *account, const struct mute_
 {
     html(page->out, "<div class='part'><p>%s</p>", mute_sentence(page, mute));
     if (page->exchange->access->may_act) {
+        bool is_operators = g_str_equal(mute->reason, "operator");
         confirmation_open(page, "unmute", say(page, "Unmute…"),
-                          g_str_equal(mute->reason, "operator")
-                              ? say(page, "Messages on this channel go out again.")
+                          is_operators
+                              ? say(page, "An opt-out by the customer stays in force.")
                               : say(page, "Do this only if the customer has asked for it."));
+        page_hidden_field(page, "whose", is_operators ? "operator" : "customer");
+        if (mute->topic && config_topic(page->config, mute->topic))
+            page_hidden_field(page, "topic", mute->topic);
         page_hidden_field(page, "account", account);
         page_hidden_field(page, "channel", names_show_channel(page->config, mute->channel));
         confirmation_close(page, say(page, "Lift the mute"));

@@ -1,5 +1,6 @@
 #include "timeline.h"
 
+#include "alertd/config/opt_outs.h"
 #include "alertd/ops/episode_channels.h"
 #include "alertd/ops/names.h"
 #include "alertd/ops/phrases.h"
@@ -176,12 +177,19 @@ static const char *mute_phrase(const char *reason)
     return PHRASE("The customer opted out of {1}");
 }
 
+static const char *with_terms(struct page *page, const char *sentence, const char *topic,
+                              wall_time until)
+{
+    const char *name = config_topic_name(page->config, topic);
+    return join(page, join(page, sentence, name ? say(page, "only the topic {1}", name) : NULL),
+                until ? say(page, "until {1}", page_time(page, until)) : NULL);
+}
+
 const char *mute_sentence(struct page *page, const struct mute_report *mute)
 {
     const char *channel = names_show_channel(page->config, mute->channel);
     const char *who = say(page, mute_phrase(mute->reason), channel);
-    return join(page, join(page, who, mute->address),
-                mute->until ? say(page, "until {1}", page_time(page, mute->until)) : NULL);
+    return with_terms(page, join(page, who, mute->address), mute->topic, mute->until);
 }
 
 void timeline_add_mute(struct timeline *timeline, const struct mute_report *mute)
@@ -220,8 +228,9 @@ void timeline_add_action(struct timeline *timeline, const struct action_report *
     struct page *page = timeline->page;
     const char *title = say(page, deeds[i].phrase, action->who,
                             names_show_channel(page->config, action->target), action->command);
-    add(timeline, (struct entry){action->at, PLAIN, title,
-                                 .delivery = deeds[i].is_on_delivery ? action->target : NULL});
+    add(timeline,
+        (struct entry){action->at, PLAIN, with_terms(page, title, action->topic, action->until),
+                       .delivery = deeds[i].is_on_delivery ? action->target : NULL});
 }
 
 struct timeline *timeline_take_episode(struct timeline *timeline,
