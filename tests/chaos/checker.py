@@ -161,9 +161,11 @@ class _Checker:
             return None
         if excuses.misses(account, channel) > terms.MISSES_SKIPPED:
             return "still paused, after many misses"
-        if not terms.resends(channel) and (
-                excuses.unanswered(account, channel)
-                or excuses.spend_cut(channel, self._first_due(account))):
+        if terms.resends(channel) or (account, channel) not in self.doubted:
+            return None
+        # What was accepted has been lost, and then the alert was owed anew.
+        since = max([self._first_due(account), *(it.time for it in self.alerts[account, channel])])
+        if excuses.was_unanswered(account, channel, since) or excuses.spend_cut(channel, since):
             return "alerts in doubt under skip"
         return None
 

@@ -64,8 +64,8 @@ class Excuses:
     def was_denied(self, account: int, channel: str) -> bool:
         return bool(self._denials[account, channel])
 
-    def unanswered(self, account: int, channel: str) -> int:
-        return sum(not it.is_answered for it in self._misses[account, channel])
+    def was_unanswered(self, account: int, channel: str, since: float) -> bool:
+        return any(not it.is_answered and it.time > since for it in self._misses[account, channel])
 
     def misses(self, account: int, channel: str) -> int:
         """The most alerts that the receivers can have made miss. Only the first is retried."""

@@ -216,5 +216,6 @@ def receiver_lane(receiver: Receiver) -> Lane:
     hinders = tuple({terms.served_by(receiver.name)} & set(terms.ALERT_CHANNELS))
     deck = {(step, manner): Fault(f"{kind} {step}: {manner}", partial(misbehaving, step, manner),
                                   (0.1, 1.2), hinders) for step, manner in receiver.MISCHIEFS}
+    deck[LOSE].lasts = 1, 3
     opening = deck[LOSE] if receiver.name in terms.ALERT_CHANNELS else None
     return Lane(receiver.name, (0.5, 2.5), list(deck.values()), opening)

@@ -71,7 +71,8 @@ def sections(daemon: str, urls: Mapping[str, str], ca_file: Path) -> config.Over
 
 def staging(urls: Mapping[str, str]) -> config.Overrides:
     """The same names, for receivers that only take what comes."""
-    plain = {"tls": "none", **dict.fromkeys(("ca_file", "user", "password", "feedback_format"))}
+    plain: dict[str, object] = {
+        "tls": "none", **dict.fromkeys(("ca_file", "user", "password", "feedback_format"))}
     result = dict(sections("staging", urls, Path()))
     for name, url in urls.items():
         keys = result[f"channel {name}"] = _channel(name, url, "staging", Path())

@@ -136,9 +136,19 @@ def test_an_alert_that_missed_is_owed_after_its_pause(channel, how, status, then
     arrivals = [alert(1, channel=channel, **how), alert(1, "other", channel=other),
                 *[alert(then_at, "b", channel=channel)] * bool(then_at)]
     reports = [Report("a", 1, "failed", 2, 3)] * ("is_lost" in how)
-    ledger = {"a": entry(status, channel, remote_state="failed" if reports else None)}
+    ledger = {"a": entry(status, channel, remote_state="failed" if reports else None,
+                         unknowns=int(status == "unknown"))}
     assert violations("missed", arrivals, ledger, rule="rarely", reports=reports, calm_at=10,
                       settled_at=14) == expected
+
+
+@pytest.mark.parametrize("killed_at, unknowns, expected", [(20, 0, 1), (5, 1, 1), (20, 1, 0)])
+def test_a_crash_does_not_excuse_an_sms_that_was_reported_lost(killed_at, unknowns, expected):
+    arrivals = [alert(10, channel="sms", is_lost=True), alert(10, "mail")]
+    ledger = {"a": entry(channel="sms", remote_state="failed"),
+              "b": entry("unknown", "sms", unknowns=unknowns)}
+    assert violations("missed", arrivals, ledger, rule="rarely", cuts=[kill(killed_at)],
+                      reports=[Report("a", 1, "failed", 11, 12)], settled_at=30) == expected
 
 
 @pytest.mark.parametrize("denials, expected", [(0, 2), (4, 1), (6, 1), (7, 0)])
