@@ -10,7 +10,7 @@ RETURNS TABLE (place bigint, is_muted boolean, version integer, pending text, is
                told_balance text, told_threshold text, told_period bigint, rearmed_to text,
                missed_balance text, missed_threshold text, missed_period bigint,
                miss text, misses smallint, dead_misses smallint, missed_level text,
-               missed_at bigint, missed_address text, is_excused boolean)
+               missed_at bigint, missed_address text, is_excused boolean, read_at bigint)
 LANGUAGE plpgsql :settings AS $$
 DECLARE
     has_mutes boolean := channels IS NOT NULL AND EXISTS (SELECT FROM mute);
@@ -21,7 +21,7 @@ BEGIN
            (c.told[1]).balance, (c.told[1]).threshold, ms((c.told[1]).period), c.rearmed_to,
            d.balance, d.threshold, ms(d.period),
            c.miss, CASE WHEN c.missed = c.latest THEN c.misses END, c.dead_misses, c.missed_level,
-           ms(c.missed_at), c.missed_address, c.is_excused
+           ms(c.missed_at), c.missed_address, c.is_excused, (SELECT ms(clock_timestamp()))
     FROM unnest(accounts, addresses) WITH ORDINALITY a(account, address, place)
     LEFT JOIN LATERAL (
         SELECT * FROM cooldown x

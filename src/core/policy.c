@@ -284,6 +284,9 @@ struct judgement policy_judge(const struct policy *policy, const struct candidat
         return (struct judgement){.verdict = VERDICT_MUTED};
     if (standing->pending)
         return (struct judgement){.verdict = VERDICT_WAITING};
+    /* The caller may have yet to notice that the clock was set back. */
+    if (standing->read_at)
+        now = MIN(now, standing->read_at);
 
     const struct bar bars[] = {
         bar_of_miss(policy, candidate, standing, now),

@@ -6,6 +6,7 @@ import pytest
 
 from harness.clock import Clock
 from harness.faults import Dam, assert_each_alerted_once
+from harness.locks import TableLock
 from harness.producer import Producer, lists
 from harness.waiting import wait_until
 from harness.web import Reply
@@ -124,3 +125,17 @@ def test_a_step_back_over_its_time_repeats_no_digest(site, clock):
         site.run("once")
 
     assert len(Producer(site.redis).read("team", 1)) == 1
+
+
+def test_a_cooldown_holds_for_a_process_that_has_yet_to_notice_a_step_back(site, clock):
+    """Another daemon has noticed, and has moved the cooldown back with the clock."""
+    site.add()
+    site.run("once")
+    site.redis.client.flushall()
+    with TableLock(site.database, "accounts") as lock:
+        explain = site.spawn("explain", 1, "--json")
+        lock.wait_for_waiter()
+        clock.advance(days=-3)
+        site.age_cooldowns("3 days")
+    [rule] = explain.wait().json()[0]["rules"]
+    assert [channel["verdict"] for channel in rule["channels"]] == ["cooldown"] * 2

@@ -61,6 +61,7 @@ struct standing {
     wall_time last_told_at;        /* which outlasts a reset */
     struct miss miss;              /* one that came after it */
     struct figures missed_figures; /* known only of one that was left unanswered */
+    wall_time read_at;             /* by the clock that dated the above; 0 if it is not known */
 };
 
 enum verdict {

@@ -44,6 +44,7 @@ static struct standing read_standing(struct row row)
                            row_number(row, "missed_period")},
         .last_told_at = row_number(row, "last_told_at"),
         .miss = read_miss(row),
+        .read_at = row_number(row, "read_at"),
     };
 }
 
