@@ -27,8 +27,9 @@ from .sabotage import SABOTAGES
 from .spenders import Spenders
 from .untidy import Untidy
 
-TARGETS = ("daemons", "postgres", "redis", "receivers", "configs", "table",
-           "staging", "restore", "clock", "load")
+FAILURES = ("daemons", "postgres", "redis", "receivers", "configs", "table")
+UPHEAVALS = ("staging", "restore", "clock", "load")
+TARGETS = FAILURES + UPHEAVALS
 SHORTEST_STORM = 12
 # About the share of deliveries that a storm leaves time for. It only sizes the load.
 YIELD = 0.55

@@ -13,7 +13,7 @@ from chaos.history import Answer, Arrival, Cut, Denial, Entry, History  # noqa: 
 from chaos.history import Move, Report, Span, Trouble  # noqa: E402
 from chaos.report import report  # noqa: E402
 from chaos.sabotage import SABOTAGES  # noqa: E402
-from chaos.trial import TARGETS, Plan, run  # noqa: E402
+from chaos.trial import FAILURES, UPHEAVALS, Plan, run  # noqa: E402
 
 # Seconds. Twice the promise, as these runs share a small machine with the other tests.
 PROMPTNESS = 12
@@ -39,7 +39,7 @@ def patient(monkeypatch):
 @pytest.mark.storm
 @pytest.mark.own_postgres
 def test_no_promise_is_broken_in_a_storm(postgres):
-    outcome, counts = play(Plan(seed=1, faults=24, deliveries=1000, targets=TARGETS[:6]), postgres)
+    outcome, counts = play(Plan(seed=1, faults=24, deliveries=1000, targets=FAILURES), postgres)
 
     assert raised(counts) == set()
     assert {"daemon killed", "daemon frozen beyond its lease", "daemon reloaded", "Redis wiped",
@@ -64,6 +64,14 @@ def test_misfits_and_locks_delay_no_healthy_alert(postgres, patient):
     assert raised(counts) == set()
     assert counts["delayed"].chances["alerts owed while all was well"] > 0
     assert counts["stale"].chances["alerts by the time left"] > 0
+
+
+@pytest.mark.storm
+def test_no_promise_is_broken_on_an_operators_ordinary_day(postgres, patient):
+    outcome, counts = play(Plan(seed=5, faults=4, deliveries=100, targets=UPHEAVALS), postgres)
+
+    assert raised(counts) == set()
+    assert len(outcome.faults.keys() - {"the test itself held up"}) == len(UPHEAVALS)
 
 
 @pytest.mark.parametrize("count", SABOTAGES)
