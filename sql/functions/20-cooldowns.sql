@@ -116,40 +116,53 @@ BEGIN
       AND c.channel = i.channel AND c.latest = i.id;
 END $$;
 
--- For deliveries that have just turned out to be sent: the cooldown runs from each. One may come
--- late, after its claim lapsed or its provider's report. A newer one that waits may then only cut
--- in, and its pool judges whether it does.
+-- The earlier alerts matter after `d` only if it cut into their cooldown.
+CREATE FUNCTION still_running(c cooldown, d delivery) RETURNS told_alert[]
+LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN d.overrides_level IS NOT NULL AND NOT c.rearmed AND c.rearmed_to IS NULL
+                THEN c.told END
+$$;
+
+CREATE FUNCTION as_told(d delivery) RETURNS told_alert LANGUAGE sql STABLE
+AS $$ SELECT (d.id, d.done_at, d.level, d.balance, d.threshold, d.period)::told_alert $$;
+
+-- For deliveries that have just turned out to be sent: the cooldown runs from each.
 CREATE FUNCTION note_told(ids text[]) RETURNS void LANGUAGE plpgsql :settings AS $$
 DECLARE
+    in_turn text[];
     late record;
 BEGIN
+    WITH noted AS (
+        UPDATE cooldown c
+        SET told = as_told(d) || still_running(c, d), latest = d.id, told_at = d.done_at,
+            pending = nullif(c.pending, d.id), missed = nullif(c.missed, d.id),
+            version = c.version + 1, recovered = false, rearmed = false, rearmed_to = NULL,
+            voided_at = NULL
+        FROM delivery d
+        WHERE d.id = ANY (ids) AND NOT is_lost(d.status, d.remote_state)
+          AND c.origin = ANY (ARRAY[d.origin]) AND c.account = ANY (ARRAY[d.account])
+          AND c.channel = d.channel AND (c.told[1]).delivery IS DISTINCT FROM d.id
+          AND d.id IN (c.pending, greatest(c.latest, d.id))
+        RETURNING d.id, c.pending
+    )
+    SELECT coalesce(array_agg(id), '{}') INTO in_turn FROM noted WHERE pending IS NULL;
+    IF cardinality(in_turn) = cardinality(ids) THEN
+        RETURN;
+    END IF;
+
+    -- One may come late, after its claim lapsed or by its provider's report. A newer one that waits
+    -- may then only cut in, and its pool judges whether it does.
     FOR late IN
-        WITH noted AS (
-            UPDATE cooldown c
-            SET (told, latest, recovered, rearmed, rearmed_to, voided_at) = (
-                    SELECT CASE WHEN is_newest
-                                THEN alert || CASE WHEN d.overrides_level IS NOT NULL
-                                                    AND NOT c.rearmed AND c.rearmed_to IS NULL
-                                                   THEN c.told END
-                                ELSE ARRAY(SELECT t FROM unnest(alert || c.told) t
-                                           ORDER BY t.delivery DESC) END,
-                           CASE WHEN is_newest THEN d.id ELSE c.latest END,
-                           c.recovered AND NOT is_newest, c.rearmed AND NOT is_newest,
-                           CASE WHEN NOT is_newest THEN c.rearmed_to END,
-                           CASE WHEN NOT is_newest THEN c.voided_at END
-                    FROM (SELECT (d.id, d.done_at, d.level, d.balance, d.threshold,
-                                  d.period)::told_alert,
-                                 d.id IN (c.pending, greatest(c.latest, d.id)) IS TRUE)
-                         n(alert, is_newest)),
-                told_at = greatest(c.told_at, d.done_at), version = c.version + 1,
-                pending = nullif(c.pending, d.id), missed = nullif(c.missed, d.id)
-            FROM delivery d
-            WHERE d.id = ANY (ids) AND NOT is_lost(d.status, d.remote_state)
-              AND c.origin = ANY (ARRAY[d.origin]) AND c.account = ANY (ARRAY[d.account])
-              AND c.channel = d.channel AND (c.told[1]).delivery IS DISTINCT FROM d.id
-            RETURNING c.pending, d.level
-        )
-        SELECT * FROM noted WHERE pending IS NOT NULL
+        UPDATE cooldown c
+        SET told = ARRAY(SELECT t FROM unnest(c.told) t WHERE t.delivery > d.id) || as_told(d)
+                   || ARRAY(SELECT t FROM unnest(c.told) t WHERE t.delivery < d.id),
+            told_at = greatest(c.told_at, d.done_at), version = c.version + 1
+        FROM delivery d
+        WHERE d.id = ANY (ids) AND (d.id <> ALL (in_turn) AND d.has_cooldown) IS TRUE
+          AND NOT is_lost(d.status, d.remote_state)
+          AND c.origin = ANY (ARRAY[d.origin]) AND c.account = ANY (ARRAY[d.account])
+          AND c.channel = d.channel
+        RETURNING c.pending, d.level
     LOOP
         UPDATE queue SET overrides_level = late.level, due_at = least(due_at, now())
         WHERE delivery = late.pending;

@@ -32,6 +32,12 @@ BEGIN
     DELETE FROM attempt a USING kept k
     WHERE k.number > 20 AND a.delivery = ANY (ARRAY[k.delivery]) AND a.number <= k.number - 20;
 
+    -- A report may have overtaken the failure that an event tells of.
+    INSERT INTO event (key, body, routed)
+    SELECT 'own:' || gen_random_uuid(), t.event, false FROM unnest(taken) t
+    WHERE t.event IS NOT NULL
+      AND t.delivery_status = (SELECT d.status FROM delivery d WHERE d.id = t.id);
+
     INSERT INTO message_text (delivery, subject, text, html)
     SELECT id, subject, text, html FROM unnest(taken) WHERE text IS NOT NULL
     ON CONFLICT (delivery) DO UPDATE
@@ -62,18 +68,53 @@ BEGIN
     WHERE name = by_carrier AND EXISTS (SELECT FROM unnest(taken) WHERE refund_day IS NOT NULL);
 END $$;
 
--- Applies the settlements whose claims still stand, and returns their indexes. A delivery that is
--- sent already, to another address or by a provider's report, stays so.
-CREATE FUNCTION end_claims(by_carrier text, confirm_ms bigint, price numeric, todo settlement[])
+-- Most deliveries end with their first attempt, and are written only here. Like the next, this
+-- returns the indexes of the settlements that it has applied.
+CREATE FUNCTION end_first_tries(by_carrier text, confirm timestamptz, price numeric,
+                                todo settlement[])
 RETURNS integer[] LANGUAGE plpgsql :settings AS $$
 DECLARE
-    confirm timestamptz := now() + span(nullif(confirm_ms, 0));
-    waiting text[] := ARRAY(SELECT id FROM unnest(todo) WHERE NOT is_final AND status IS NOT NULL);
+    settled_at timestamptz := clock_timestamp();
     indexes integer[];
-    sent text[];
-    unusual settlement[];
 BEGIN
-    PERFORM record_deliveries(waiting) WHERE cardinality(waiting) > 0;
+    WITH ended AS (
+        DELETE FROM queue q USING unnest(todo) s
+        WHERE q.delivery = ANY (ARRAY[s.id]) AND q.fence = s.fence AND s.is_final
+          AND NOT q.is_recorded
+        RETURNING s.index, q.delivery, q.origin, q.channel, q.account, q.event, q.overrides_level,
+                  q.escalated_from, q.has_cooldown, q.created_at, q.lapses,
+                  coalesce(s.address, q.address) AS address, coalesce(s.level, q.level) AS level,
+                  s.delivery_status, s.attempts, s.unknowns, s.is_dead, s.reply, s.reference,
+                  s.balance, s.threshold, s.period, s.segments,
+                  settled_at - span(s.age_ms) AS attempted_at,
+                  s.status = 'sent' OR s.is_in_doubt AS may_have_left
+    ), inserted AS (
+        INSERT INTO delivery (id, origin, channel, account, event, overrides_level, escalated_from,
+                              has_cooldown, created_at, lapses, address, level, status, attempts,
+                              unknowns, is_dead, reply, reference, balance, threshold, period,
+                              segments, attempted_at, done_at, carrier, cost, confirm_at)
+        SELECT delivery, origin, channel, account, event, overrides_level, escalated_from,
+               has_cooldown, created_at, lapses, address, level, delivery_status, attempts,
+               coalesce(unknowns, 0), is_dead, reply, reference, balance, threshold, moment(period),
+               segments, attempted_at, coalesce(attempted_at, now()),
+               CASE WHEN attempted_at IS NOT NULL THEN by_carrier END,
+               CASE WHEN may_have_left THEN price * greatest(segments, 1) END,
+               CASE WHEN may_have_left THEN confirm END
+        FROM ended
+    )
+    SELECT coalesce(array_agg(index), '{}') INTO indexes FROM ended;
+    RETURN indexes;
+END $$;
+
+-- Any other. A delivery that is sent already, to another address or by a provider's report, stays
+-- so.
+CREATE FUNCTION end_other_claims(by_carrier text, confirm timestamptz, price numeric,
+                                 todo settlement[])
+RETURNS integer[] LANGUAGE plpgsql :settings AS $$
+DECLARE
+    indexes integer[];
+BEGIN
+    PERFORM record_deliveries(ARRAY(SELECT id FROM unnest(todo) WHERE status IS NOT NULL));
     WITH ended AS (
         DELETE FROM queue q USING unnest(todo) s
         WHERE q.delivery = ANY (ARRAY[s.id]) AND q.place = s.place AND q.fence = s.fence
@@ -101,21 +142,6 @@ BEGIN
                     THEN price * greatest((s).segments, 1) END AS cost,
                CASE WHEN (s).status = 'sent' OR (s).is_in_doubt THEN confirm END AS confirm_at
         FROM (TABLE ended UNION ALL TABLE kept) t
-    ), inserted AS (
-        -- Most deliveries end with their first attempt, and are written only here.
-        INSERT INTO delivery (id, origin, channel, account, event, overrides_level, escalated_from,
-                              has_cooldown, created_at, lapses, address, level, status, attempts,
-                              unknowns, is_dead, reply, reference, balance, threshold, segments,
-                              period, carrier, attempted_at, done_at, cost, confirm_at)
-        SELECT (q).delivery, (q).origin, (q).channel, (q).account, (q).event, (q).overrides_level,
-               (q).escalated_from, (q).has_cooldown, (q).created_at, (q).lapses,
-               coalesce((s).address, (q).address), coalesce((s).level, (q).level),
-               (s).delivery_status, (s).attempts, coalesce((s).unknowns, 0), (s).is_dead,
-               (s).reply, (s).reference, (s).balance, (s).threshold, (s).segments,
-               moment((s).period),
-               CASE WHEN attempted_at IS NOT NULL THEN by_carrier END, attempted_at,
-               coalesce(attempted_at, now()), cost, confirm_at
-        FROM taken WHERE NOT (q).is_recorded AND (s).is_final
     ), updated AS (
         UPDATE delivery d
         SET status = CASE WHEN d.status = 'sent' THEN d.status
@@ -140,25 +166,36 @@ BEGIN
                        coalesce(moment(n.period), d.period)
                 FROM (SELECT (CASE WHEN (s).delivery_status IS NOT NULL THEN s END).*) n)
         FROM taken t
-        WHERE (q).is_recorded AND (s).status IS NOT NULL AND d.id = ANY (ARRAY[(s).id])
-    ), raised AS (
-        INSERT INTO event (key, body, routed)
-        SELECT 'own:' || gen_random_uuid(), (s).event, false FROM taken
-        WHERE (s).event IS NOT NULL AND ((q).status <> 'sent' OR (s).status = 'sent')
+        WHERE (s).status IS NOT NULL AND d.id = ANY (ARRAY[(s).id])
     )
-    SELECT coalesce(array_agg((s).index), '{}'),
-           array_agg((s).id) FILTER (WHERE (s).delivery_status = 'sent' AND (q).has_cooldown),
-           array_agg(s) FILTER (WHERE (s).status IS DISTINCT FROM 'sent' OR (s).place > 0
-                                   OR (s).text IS NOT NULL)
-    INTO indexes, sent, unusual FROM taken;
+    SELECT coalesce(array_agg((s).index), '{}') INTO indexes FROM taken;
+    RETURN indexes;
+END $$;
 
+-- Applies the settlements whose claims still stand, and returns their indexes.
+CREATE FUNCTION end_claims(by_carrier text, confirm_ms bigint, price numeric, todo settlement[])
+RETURNS integer[] LANGUAGE plpgsql :settings AS $$
+DECLARE
+    confirm timestamptz := now() + span(nullif(confirm_ms, 0));
+    taken integer[] := end_first_tries(by_carrier, confirm, price, todo);
+    sent text[];
+    unusual settlement[];
+BEGIN
+    IF cardinality(taken) < cardinality(todo) THEN
+        taken := taken || end_other_claims(by_carrier, confirm, price, ARRAY(
+            SELECT s FROM unnest(todo) s WHERE index <> ALL (taken)));
+    END IF;
+    SELECT array_agg(id) FILTER (WHERE delivery_status = 'sent'),
+           array_agg(s) FILTER (WHERE status IS DISTINCT FROM 'sent' OR place > 0
+                                   OR text IS NOT NULL OR event IS NOT NULL)
+    INTO sent, unusual FROM unnest(todo) s WHERE index = ANY (taken);
     IF sent IS NOT NULL THEN
         PERFORM note_told(sent);
     END IF;
     IF unusual IS NOT NULL THEN
         PERFORM follow_up(by_carrier, unusual);
     END IF;
-    RETURN indexes;
+    RETURN taken;
 END $$;
 
 -- A message was accepted after its claim had lapsed. That counts all the same, so the claim is
