@@ -33,7 +33,7 @@ BEGIN
     UPDATE queue q SET is_next = q.place = n.place, lapses = n.lapses
     FROM (SELECT place, greatest(max(lapses) OVER (), (SELECT lapses FROM delivery WHERE id = of_id))
           FROM queue WHERE delivery = of_id
-          ORDER BY fence IS NULL, status <> 'queued', greatest(due_at, now()), tier, due_at, place
+          ORDER BY fence IS NULL, tier > 0, greatest(due_at, now()), tier, due_at, place
           LIMIT 1) n(place, lapses)
     WHERE q.delivery = of_id;
 END $$;

@@ -27,17 +27,18 @@ $$;
 -- What a daemon must know of a list's other addresses. `ended` has the statuses of those that wait
 -- no longer.
 CREATE TYPE list_state AS (addresses text, is_sent boolean, is_superseded boolean, waiting bigint,
-                           untried text, ended text);
+                           untried text, ended text, reached text, reply bytea);
 
 CREATE FUNCTION rest_of_list(q queue, OUT rest list_state) LANGUAGE plpgsql STABLE :settings AS $$
 BEGIN
     SELECT string_agg(r.address, ','), count(w.place) - 1,
-           string_agg(w.address, ',') FILTER (WHERE w.status = 'queued' AND w.place <> q.place),
+           string_agg(w.address, ',') FILTER (WHERE w.tier = 0 AND w.place <> q.place),
+           string_agg(r.address, ',' ORDER BY r.place) FILTER (WHERE r.status = 'sent'),
            string_agg(DISTINCT r.status, ',') FILTER (WHERE w.place IS NULL)
-    INTO rest.addresses, rest.waiting, rest.untried, rest.ended
+    INTO rest.addresses, rest.waiting, rest.untried, rest.reached, rest.ended
     FROM recipient r LEFT JOIN queue w ON w.delivery = q.delivery AND w.address = r.address
     WHERE r.delivery = q.delivery;
-    rest.is_sent := (SELECT status = 'sent' FROM delivery WHERE id = q.delivery);
+    SELECT status = 'sent', reply INTO rest.is_sent, rest.reply FROM delivery WHERE id = q.delivery;
     rest.is_superseded := (
         SELECT coalesce(pending, latest) <> q.delivery FROM cooldown
         WHERE origin = q.origin AND account = q.account AND channel = q.channel AND q.has_cooldown);
@@ -56,7 +57,7 @@ RETURNS TABLE (id text, place smallint, fence bigint, origin text, channel text,
                failed_at bigint, started boolean, is_reported boolean,
                has_mutes boolean, accepted_at bigint, body bytea, is_own boolean,
                list text, is_sent boolean, is_superseded boolean, others_waiting bigint,
-               others_untried text, others_ended text)
+               others_untried text, others_ended text, reached text, first_reply bytea)
 LANGUAGE plpgsql :settings AS $$
 DECLARE
     any_mutes boolean := EXISTS (SELECT FROM mute);
@@ -119,7 +120,7 @@ BEGIN
            any_mutes, last_accepted,
            CASE WHEN q.event IS NOT NULL THEN (SELECT e.body FROM event e WHERE e.key = q.event) END,
            q.event LIKE 'own:%', (q.rest).addresses, (q.rest).is_sent, (q.rest).is_superseded,
-           (q.rest).waiting, (q.rest).untried, (q.rest).ended
+           (q.rest).waiting, (q.rest).untried, (q.rest).ended, (q.rest).reached, (q.rest).reply
     FROM claimed q;
 END $$;
 

@@ -27,7 +27,8 @@ struct job {
     struct account *account;
     instant read_at;
     struct recipient recipient;
-    const char *address;  /* the one that it goes to, or NULL on a channel without any */
+    const char *address; /* the one that it goes to, or NULL on a channel without any */
+    bool is_muted_address;
     bool is_last_address; /* each other of its list has had a try, or is muted */
     const char *level;
     struct letter *letter;

@@ -52,6 +52,7 @@ static void heed(struct job *job, const struct mute_lookup *found, size_t count)
     if (mute_lookup_is_muted(&found[OF_ACCOUNT])) {
         job_cancel(job, verdict_reason(VERDICT_MUTED));
     } else if (mute_lookup_is_muted(&found[OF_ADDRESS])) {
+        job->is_muted_address = true;
         job_drop_address(job, verdict_reason(VERDICT_MUTED));
     } else if (mute_lookup_is_muted(&found[OF_ACCOUNT_AT_CARRIER]) ||
                mute_lookup_is_muted(&found[OF_ADDRESS_AT_CARRIER])) {

@@ -147,7 +147,6 @@ def test_a_list_has_failed_if_its_rest_is_refused_after_a_failure(site):
     site.web.script = lambda request: Reply(500 if request.json["to"].endswith("2") else 200)
     daemon = site.start()
     [delivery] = sent_ids(daemon, 1)
-    daemon.wait_for("recipient", status="retry")
     reporter.push(report(delivery, "failed", address="+15550000001"))
     assert remote_states(site) == ["pending"]
     site.web.script = lambda request: Reply(404)

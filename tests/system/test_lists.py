@@ -102,3 +102,15 @@ def test_a_list_that_reaches_nobody_fails(site):
 
     assert site.value("SELECT status FROM alertd.delivery") == "failed"
     assert site.run("once").events("scan", suppressed=1)
+
+
+def test_a_list_that_was_deferred_has_one_line_and_one_copy(site):
+    site.run("migrate")
+    site.run("mute", C, "email")
+    site.run("once", expect=None, overrides={"channel email": {"bcc": "copy@example.com"},
+                                             "rule low_balance": {"delay.email": "1h"}})
+
+    run = site.run("once", overrides={"rule low_balance": {"delay.email": None}})
+
+    assert [(line["to"], line["status"]) for line in run.events("send")] == [(f"{A},{B}", "sent")]
+    assert received(site) == [A, B, "copy@example.com"]

@@ -47,9 +47,10 @@ struct claim {
     bool event_is_own;
 
     /* The rest of its list. */
-    char *list;         /* every address that it has had; NULL unless it is a list */
-    bool is_sent;       /* to one of them */
-    bool is_superseded; /* by a later alert */
+    char *list;                  /* every address that it has had; NULL unless it is a list */
+    bool is_sent;                /* to one of them */
+    char *reached, *first_reply; /* those, and what was said to the first; or NULL */
+    bool is_superseded;          /* by a later alert */
     unsigned others_waiting;
     char *others_untried; /* their addresses, with commas; or NULL */
     char *others_ended;   /* their statuses, with commas; or NULL */

@@ -13,6 +13,8 @@ void claim_clear(struct claim *claim)
     g_free(claim->list);
     g_free(claim->others_untried);
     g_free(claim->others_ended);
+    g_free(claim->reached);
+    g_free(claim->first_reply);
     g_free(claim->escalated_from);
     g_free(claim->event);
 }
@@ -68,6 +70,8 @@ static struct claim read_claim(struct row row)
         .others_waiting = (unsigned)row_number(row, "others_waiting"),
         .others_untried = row_copy(row, "others_untried"),
         .others_ended = row_copy(row, "others_ended"),
+        .reached = row_copy(row, "reached"),
+        .first_reply = row_copy(row, "first_reply"),
     };
     g_autofree char *id = row_copy(row, "id");
     g_strlcpy(claim.id.text, id, sizeof claim.id.text);
