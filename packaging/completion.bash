@@ -29,7 +29,7 @@ _alertd() {
         -c | --config) config=${COMP_WORDS[++i]} ;;
         --status | --rule | --channel | --event | --since | --until | --limit | --locale | \
             --preset | --redis | --smtp | --from | \
-            --account | --for | --topic | --warn-before | --threshold) ((++i)) ;;
+            --account | --for | --topic | --warn-before | --threshold | --notice | --at) ((++i)) ;;
         -*) ;;
         *) words+=("${COMP_WORDS[i]}") ;;
         esac
@@ -45,7 +45,7 @@ _alertd() {
         --event:* | --since:* | --until:* | --limit:* | --locale:* | --account:* | --for:*) ;;
         --preset:*) choices=$(printf '%s\n' lago litellm new-api sub2api) ;;
         --redis:* | --smtp:* | --from:*) ;;
-        --warn-before:* | --threshold:*) ;;
+        --warn-before:* | --threshold:* | --notice:* | --at:*) ;;
         --channel:* | *:1:test | *:2:mute | *:2:unmute)
             choices=$(_alertd_sections channel "$config")
             ;;

@@ -12,6 +12,7 @@ from harness.http_client import Endpoint
 from harness.postgres import Postgres
 from harness.redis import Redis
 from harness.site import Site
+from harness.waiting import wait_until
 
 ACCOUNTS = Path(__file__).parents[1] / "sql/examples/accounts.sql"
 BOUNCE = """\
@@ -125,6 +126,19 @@ def show_other_kinds(site: Site, daemon: Daemon) -> None:
         show(mail.text or "")
 
 
+def show_a_run_out(site: Site) -> None:
+    heading("Account 1 runs out, and a new account 6 is at zero before any scan has found it low")
+    site.update(1, balance=0)
+    site.add(id=6, name="Example Studio", email="studio@example.com", balance=0)
+    wait_until(lambda: site.sql("SELECT FROM alertd.episodes WHERE account IN ('1', '6')"
+                                " HAVING count(ran_out_at) = 2"), "the run-outs")
+
+    heading("alertd warned 1 --notice 0s: billing asks before it cuts the customer off")
+    show(site.run("warned", 1, "--notice", "0s").stdout)
+    heading("alertd report --run-outs --notice 0s: who was warned before they ran out")
+    show(site.run("report", "--run-outs", "--notice", "0s").stdout)
+
+
 def serve_console(site: Site, daemon: Daemon) -> None:
     """Returns only by a signal's exception."""
     console = Endpoint(site)
@@ -176,6 +190,7 @@ def demonstrate(site: Site, stays: bool) -> None:
 
     show_a_bounce(site, daemon, tour)
     show_other_kinds(site, daemon)
+    show_a_run_out(site)
     if stays:
         serve_console(site, daemon)
 

@@ -2,15 +2,17 @@
 -- judgement from being applied to a state other than the one it saw.
 
 -- A row for each account that has a cooldown or is muted; `place` is its index in `accounts`. An
--- account counts as muted if each of its addresses is; covers() explains the last two arguments.
+-- account counts as muted if each of its addresses is; covers() explains `channels` and `of_topic`.
+-- Its alerts are counted only where `levels` has one.
 CREATE FUNCTION standings(of_origin text, of_channel text, accounts text[], addresses text[],
-                          channels text[], of_topic text)
+                          channels text[], of_topic text, levels text[] DEFAULT NULL)
 RETURNS TABLE (place bigint, is_muted boolean, version integer, pending text, is_key_void boolean,
                is_rearmed boolean, last_told_at bigint, told_level text, told_at bigint,
                told_balance text, told_threshold text, told_period bigint, rearmed_to text,
                missed_balance text, missed_threshold text, missed_period bigint,
                miss text, misses smallint, dead_misses smallint, missed_level text,
-               missed_at bigint, missed_address text, is_excused boolean, read_at bigint)
+               missed_at bigint, missed_address text, is_excused boolean, read_at bigint,
+               times_told bigint)
 LANGUAGE plpgsql :settings AS $$
 DECLARE
     has_mutes boolean := channels IS NOT NULL AND EXISTS (SELECT FROM mute);
@@ -21,8 +23,10 @@ BEGIN
            (c.told[1]).balance, (c.told[1]).threshold, ms((c.told[1]).period), c.rearmed_to,
            d.balance, d.threshold, ms(d.period),
            c.miss, CASE WHEN c.missed = c.latest THEN c.misses END, c.dead_misses, c.missed_level,
-           ms(c.missed_at), c.missed_address, c.is_excused, (SELECT ms(clock_timestamp()))
-    FROM unnest(accounts, addresses) WITH ORDINALITY a(account, address, place)
+           ms(c.missed_at), c.missed_address, c.is_excused, (SELECT ms(clock_timestamp())),
+           CASE WHEN a.level IS NOT NULL
+                THEN count_told(of_origin, a.account, of_channel, a.level) END
+    FROM unnest(accounts, addresses, levels) WITH ORDINALITY a(account, address, level, place)
     LEFT JOIN LATERAL (
         SELECT * FROM cooldown x
         WHERE x.origin = of_origin AND x.account = a.account AND x.channel = of_channel

@@ -46,6 +46,19 @@ BEGIN
                  WHERE e.ended_at IS NULL;
 END $$;
 
+-- How often the open episode has had an alert of that level, on that channel.
+CREATE FUNCTION count_told(of_origin text, of_account text, of_channel text, of_level text)
+RETURNS bigint LANGUAGE plpgsql STABLE :settings AS $$
+BEGIN
+    RETURN (SELECT coalesce((e.pruned_alerts ->> (of_channel || ' ' || of_level))::bigint, 0) + (
+                SELECT count(*)
+                FROM (SELECT * FROM delivery WHERE account = of_account OFFSET 0) d
+                WHERE d.origin = of_origin AND d.channel = of_channel AND d.level = of_level
+                  AND d.done_at >= e.due_at AND d.status = 'sent'
+                  AND NOT is_lost(d.status, d.remote_state))
+            FROM last_episode(of_origin, of_account) e WHERE e.ended_at IS NULL);
+END $$;
+
 -- Stores what an episode's messages have come to, and whether it runs out or ends now. The caller
 -- has locked its row, so that this sees any revision.
 CREATE FUNCTION keep_outcome(e episode, runs_out timestamptz, ends timestamptz) RETURNS episode
@@ -192,6 +205,7 @@ END $$;
 CREATE FUNCTION keep_outcomes(ids text[]) RETURNS void LANGUAGE plpgsql :settings AS $$
 DECLARE
     e episode;
+    told record;
 BEGIN
     FOR e IN
         SELECT k.* FROM delivery d, LATERAL (
@@ -203,6 +217,16 @@ BEGIN
         WHERE d.id = ANY (ids)
     LOOP
         PERFORM keep_outcome(e, NULL, NULL);
+    END LOOP;
+
+    FOR told IN SELECT origin, account, done_at, channel || ' ' || level AS kind
+                FROM (SELECT * FROM delivery WHERE id = ANY (ids) OFFSET 0) d
+                WHERE status = 'sent' AND NOT is_lost(status, remote_state) LOOP
+        UPDATE episode
+        SET pruned_alerts = coalesce(pruned_alerts, '{}') || jsonb_build_object(
+                told.kind, coalesce((pruned_alerts ->> told.kind)::bigint, 0) + 1)
+        WHERE account = told.account AND origin = told.origin AND due_at <= told.done_at
+          AND (ended_at IS NULL) IS TRUE;
     END LOOP;
 END $$;
 

@@ -51,7 +51,8 @@ BEGIN
 END $$;
 
 -- Cooldowns that have ended and are older than the history. A miss is remembered for longer than
--- the longest pause, or a dead address would start its count again.
+-- the longest pause, or a dead address would start its count again. While its episode is open, a
+-- cooldown also tells a reminder from a first alert.
 CREATE FUNCTION sweep_cooldowns(horizon timestamptz, OUT removed bigint)
 LANGUAGE plpgsql :settings AS $$
 BEGIN
@@ -62,6 +63,8 @@ BEGIN
             SELECT ctid FROM cooldown
             WHERE origin = o.name AND pending IS NULL
               AND coalesce(greatest(told_at, voided_at, missed_at + interval '60 d') < o.since, true)
+              AND NOT EXISTS (SELECT FROM last_episode(o.name, cooldown.account) e
+                              WHERE e.ended_at IS NULL OFFSET 0)
             OFFSET 0) c
         LIMIT 10000));
     GET DIAGNOSTICS removed = ROW_COUNT;

@@ -51,6 +51,13 @@ BEGIN
                      FROM unnest(told) t)
     WHERE greatest(told_at, missed_at) > now();
     UPDATE delivery SET confirm_at = confirm_at + step WHERE confirm_at > now();
+    -- A message belongs to an episode by its time.
+    UPDATE origin SET episodes_since = episodes_since + step WHERE episodes_since > now();
+    UPDATE episode SET due_at = rewound(due_at, step), ran_out_at = rewound(ran_out_at, step),
+                       ended_at = rewound(ended_at, step), warned_at = rewound(warned_at, step),
+                       delivered_at = rewound(delivered_at, step)
+    WHERE greatest(due_at, ran_out_at, ended_at, warned_at) > now();
+    UPDATE delivery SET done_at = done_at + step WHERE done_at > now();
     UPDATE pending_escalation SET next_at = next_at + step WHERE next_at > now();
     UPDATE early_report SET received_at = received_at + step WHERE received_at > now();
 END $$;

@@ -41,7 +41,7 @@ END $$;
 -- were warned before.
 CREATE FUNCTION run_out_totals(since_ms bigint, until_ms bigint, notice_ms bigint)
 RETURNS TABLE (origin text, why_not text, run_outs bigint, in_time bigint, median_ms bigint)
-LANGUAGE plpgsql :settings SET enable_sort = off SET enable_bitmapscan = on SET work_mem = '64MB'
+LANGUAGE plpgsql :settings SET enable_bitmapscan = on SET work_mem = '64MB'
 AS $$
 BEGIN
     RETURN QUERY
@@ -61,5 +61,6 @@ BEGIN
         LATERAL (SELECT e.origin, why_not(e.due_at, e.ran_out_at, k.warned_at, k.cause),
                         e.ran_out_at - k.warned_at) r(origin, why_not, notice)
         WHERE e.ran_out_at >= moment(since_ms) AND e.ran_out_at < moment(until_ms)
-        GROUP BY 1, 2) g;
+        GROUP BY 1, 2) g
+    ORDER BY g.run_outs DESC, g.why_not;
 END $$;

@@ -12,11 +12,11 @@
 #define FIRST_OPTION 256
 
 static const struct command *const commands[] = {
-    &init_command,    &run_command,      &once_command,    &check_command,   &migrate_command,
-    &preview_command, &test_command,     &explain_command, &history_command, &status_command,
-    &report_command,  &backtest_command, &emit_command,    &retry_command,   &cancel_command,
-    &reset_command,   &mute_command,     &unmute_command,  &release_command, &forget_command,
-    &bounce_command,  &digest_command,
+    &init_command,    &run_command,    &once_command,     &check_command,  &migrate_command,
+    &preview_command, &test_command,   &explain_command,  &warned_command, &history_command,
+    &status_command,  &report_command, &backtest_command, &emit_command,   &retry_command,
+    &cancel_command,  &reset_command,  &mute_command,     &unmute_command, &release_command,
+    &forget_command,  &bounce_command, &digest_command,
 };
 
 static const struct {
@@ -52,6 +52,9 @@ static const struct {
     [OPTION_SEND] = {"send", NULL, "send it now", 0},
     [OPTION_WARN_BEFORE] = {"warn-before", "LENGTH", "try this warn_before, such as 3d", 0},
     [OPTION_THRESHOLD] = {"threshold", "AMOUNT", "try this threshold for every account", 0},
+    [OPTION_RUN_OUTS] = {"run-outs", NULL, "count who ran out, and who was warned before", 0},
+    [OPTION_NOTICE] = {"notice", "LENGTH", "a warning is in time from this long ahead (1d)", 0},
+    [OPTION_AT] = {"at", "WHEN", "as of then: 2h, 2026-01-05 or '2026-01-05 09:00'", 0},
     [OPTION_CSV] = {"csv", NULL, "print CSV, for a spreadsheet", 0},
     [OPTION_JSON] = {"json", NULL, "print JSON", 0},
     [OPTION_CONFIG] = {"config", "FILE", "read this file instead of " DEFAULT_CONFIG, 'c'},

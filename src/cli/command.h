@@ -35,6 +35,9 @@ enum option_name {
     OPTION_SEND,
     OPTION_WARN_BEFORE,
     OPTION_THRESHOLD,
+    OPTION_RUN_OUTS,
+    OPTION_NOTICE,
+    OPTION_AT,
     OPTION_CSV,
     OPTION_JSON,
     /* For every command: */
@@ -78,7 +81,8 @@ extern const struct command init_command;
 extern const struct command run_command, once_command, check_command, migrate_command,
     preview_command, test_command, explain_command, history_command, status_command, emit_command,
     retry_command, cancel_command, reset_command, mute_command, unmute_command, release_command,
-    report_command, forget_command, bounce_command, backtest_command, digest_command;
+    report_command, forget_command, bounce_command, backtest_command, digest_command,
+    warned_command;
 
 /* Makes ready what the command needs, runs it and cleans up. */
 int command_run(struct invocation *call);

@@ -82,10 +82,10 @@ static void print_text(const struct status_report *status)
     }
 }
 
-static void print_metrics(const struct status_report *status)
+static void print_metrics(const struct ops *ops, const struct status_report *status)
 {
     g_autoptr(GString) metrics = g_string_new(NULL);
-    status_metrics(status, metrics);
+    status_metrics(ops, status, metrics);
     output_write(TONE_PLAIN, metrics->str);
 }
 
@@ -98,7 +98,7 @@ static int show_status(const struct invocation *call)
     OWNED(status_report) status = status_take(call->ops);
     status_ask_sources(status, call->ops);
     if (call->options[OPTION_PROMETHEUS])
-        print_metrics(status);
+        print_metrics(call->ops, status);
     else if (call->options[OPTION_JSON])
         print_json(status_json(status));
     else

@@ -72,6 +72,7 @@ static const struct key rule_keys[] = {
     {"levels", .traits = MANY_LINES, WITHIN(0, DECADE)},
     {"level.*", .read = read_measure},
     {"rearm", read_margin, RULE(policy.rearm), .traits = OR_NONE},
+    {"reminders", read_reminders, RULE(policy.most_alerts), "unlimited", WITHIN(0, 1000)},
     {"rearm_after", read_duration, RULE(policy.rearm_after), "1h", WITHIN(0, DECADE)},
     {"delay.*", read_duration, WITHIN(0, DECADE)},
     {"brake", read_number, RULE(brake), .traits = OR_NONE, WITHIN(1, BILLION)},

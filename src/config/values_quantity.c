@@ -128,6 +128,20 @@ bool read_number(const struct setting *setting, void *field)
     return true;
 }
 
+bool read_reminders(const struct setting *setting, void *field)
+{
+    g_autofree char *text = plain(setting);
+    const char *at = text;
+    int64_t number;
+    if (g_ascii_strcasecmp(text, "unlimited") == 0)
+        number = -1;
+    else if (!take_number(&at, &number) || *at || !is_within(setting->key, number))
+        return refuse(setting, "cannot be read; write 0 to %" G_GINT64_FORMAT ", or unlimited",
+                      setting->key->most);
+    *(unsigned *)field = (unsigned)(number + 1);
+    return true;
+}
+
 bool read_duration(const struct setting *setting, void *field)
 {
     const struct key *key = setting->key;

@@ -288,9 +288,10 @@ struct judgement policy_judge(const struct policy *policy, const struct candidat
     if (standing->read_at)
         now = MIN(now, standing->read_at);
 
+    struct bar told = bar_of(policy, standing->told, VERDICT_COOLDOWN, candidate->figures, now);
     const struct bar bars[] = {
         bar_of_miss(policy, candidate, standing, now),
-        bar_of(policy, standing->told, VERDICT_COOLDOWN, candidate->figures, now),
+        told,
         bar_of(policy, alert_elsewhere(policy, candidate, standing, now), VERDICT_ALERTED_ELSEWHERE,
                candidate->figures, now),
     };
@@ -303,6 +304,10 @@ struct judgement policy_judge(const struct policy *policy, const struct candidat
         if (!overridden)
             overridden = bar->level;
     }
+    /* What follows a reset, a new period or a fall to a deeper level is no reminder. */
+    if (policy->most_alerts && standing->times_told >= policy->most_alerts && told.level &&
+        !policy_is_deeper(policy, candidate->figures, told.level))
+        return (struct judgement){.verdict = VERDICT_REMINDED};
     return (struct judgement){.verdict = VERDICT_SEND, .overrides_level = overridden};
 }
 
@@ -321,6 +326,7 @@ bool policy_escalates(enum verdict verdict, bool has_failure)
         return true;
     case VERDICT_SEND:
     case VERDICT_WAITING:
+    case VERDICT_REMINDED:
     case VERDICT_COOLDOWN: /* a bounce may come so late that a reminder has gone since */
         return has_failure;
     default:
@@ -334,6 +340,7 @@ static const struct {
     [VERDICT_SEND] = {"send", "is owed an alert"},
     [VERDICT_WAITING] = {"waiting", "an alert is on its way"},
     [VERDICT_COOLDOWN] = {"cooldown", "already alerted inside the cooldown"},
+    [VERDICT_REMINDED] = {"reminded", "already alerted as often as the rule allows in one episode"},
     [VERDICT_REFUSED] = {"refused", "this address was refused, or the last alert to it was lost"},
     [VERDICT_UNANSWERED] = {"unanswered", "the provider never said whether it took the last alert"},
     [VERDICT_ALERTED_ELSEWHERE] = {"alerted_elsewhere", "last_alerted_at is inside the cooldown"},

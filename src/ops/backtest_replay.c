@@ -48,14 +48,19 @@ bool replay_scan(struct replay *replay, const struct past_balance *row)
     if (rearmed_to)
         told->rearmed_to = rearmed_to;
     if (!replay->is_due) {
+        if (verdict != PACE_UNSETTLED)
+            replay->standing.times_told = 0;
         if (verdict != PACE_UNSETTLED && told->level && !told->is_rearmed)
             told->is_rearmed = policy_rearms(policy, figures);
         return false;
     }
 
+    if (policy->most_alerts && g_strcmp0(told->level, policy_level(policy, figures)) != 0)
+        replay->standing.times_told = 0;
     struct candidate candidate = {figures, .last_alerted_at = -FOREVER};
     if (policy_judge(policy, &candidate, &replay->standing, row->at).verdict != VERDICT_SEND)
         return false;
+    replay->standing.times_told++;
     *told = (struct past_alert){policy_level(policy, figures), .since = row->at,
                                 .figures.period = row->resets_at};
     return true;

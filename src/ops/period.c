@@ -161,3 +161,19 @@ void period_note_gap(const struct ops *ops, struct period period, GPtrArray *not
     if (earliest && earliest + MINUTE < begin)
         NOTE(notes, NOTE_RECORDS_BEGIN, .at = begin, .length = kept);
 }
+
+bool period_read_time(const struct ops *ops, const char *option, const char *typed, wall_time *time,
+                      GError **error)
+{
+    struct period span = {0};
+    bool is_read = read_span(option, typed, ops_now(ops), &span, error);
+    *time = span.since;
+    return is_read;
+}
+
+bool period_read_notice(const char *typed, millis *notice, GError **error)
+{
+    *notice = DAY;
+    return !typed || config_parse_duration(typed, notice) ||
+           ops_fail(error, FAILURE_USAGE, "--notice takes a duration such as 1d");
+}

@@ -16,3 +16,9 @@ bool period_read(const struct ops *ops, const char *since, const char *until, st
 
 /* Adds a note if the period asks for more than `keep_history` keeps. */
 void period_note_gap(const struct ops *ops, struct period period, GPtrArray *notes);
+
+/* One time, written in the same way, for the option of that name. */
+bool period_read_time(const struct ops *ops, const char *option, const char *typed, wall_time *time,
+                      GError **error);
+/* How long before a run-out a warning is in time: a day, if `typed` is NULL. */
+bool period_read_notice(const char *typed, millis *notice, GError **error);

@@ -41,10 +41,8 @@ static void append_cell(GString *out, const json_t *value)
     g_string_append_printf(out, strpbrk(text, "\",;\t\r\n") ? "\"%s\"" : "%s", cell->str);
 }
 
-/* The columns are the JSON's keys. */
-static void append_line(GString *out, const struct total *total, bool is_heading)
+void csv_append_line(GString *out, json_t *row, bool is_heading)
 {
-    json_t *row = total_json(total);
     const char *separator = "";
     for (void *at = json_object_iter(row); at; at = json_object_iter_next(row, at)) {
         g_string_append(out, separator);
@@ -60,7 +58,7 @@ static void append_line(GString *out, const struct total *total, bool is_heading
 
 void cost_report_csv(const struct cost_report *report, GString *out)
 {
-    append_line(out, &(struct total){0}, true);
+    csv_append_line(out, total_json(&(struct total){0}), true);
     for (unsigned i = 0; i < report->totals->len; i++)
-        append_line(out, &g_array_index(report->totals, struct total, i), false);
+        csv_append_line(out, total_json(&g_array_index(report->totals, struct total, i)), false);
 }

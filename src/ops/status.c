@@ -5,8 +5,6 @@
 #include "alertd/ops/names.h"
 #include "alertd/store/ledger_health.h"
 
-/* A rule is overdue once it has missed a whole scan, and this much more. */
-#define SCAN_GRACE MINUTE
 /* Of one rule's failing messages on one channel. */
 #define MOST_COUNTED 10000
 

@@ -1,4 +1,5 @@
 /* Every metric is a gauge. The config's names need no escaping in a label. */
+#include "alertd/ops/episodes.h"
 #include "alertd/ops/status.h"
 
 enum metric {
@@ -10,6 +11,8 @@ enum metric {
     SCAN_DURATION,
     SCAN_FAILURES,
     SCAN_ALERTS,
+    RUN_OUTS,
+    WARNED_IN_TIME,
     CHANNEL_UP,
     WAITING,
     LAG,
@@ -31,6 +34,10 @@ static const struct {
     [SCAN_DURATION] = {"scan_duration_seconds", "How long the last good scan took.", "rule", NULL},
     [SCAN_FAILURES] = {"scan_failures", "Scans that have failed in a row.", "rule", NULL},
     [SCAN_ALERTS] = {"scan_alerts", "What the last good scan found due.", "rule", "result"},
+    [RUN_OUTS] = {"run_outs", "The last week's, by whether they were warned a day ahead.", "rule",
+                  "result"},
+    [WARNED_IN_TIME] = {"warned_in_time_ratio", "The share of those that were.", "rule",
+                        NULL},
     [CHANNEL_UP] = {"channel_up", "0 while the breaker is open.", "channel", NULL},
     [WAITING] = {"deliveries_waiting", "Deliveries that have not ended.", "channel", "status"},
     [LAG] = {"delivery_lag_seconds", "The longest that a delivery has been due.", "channel", NULL},
@@ -74,6 +81,20 @@ static void add_rule(struct sheet *sheet, const char *name, const struct rule_re
     add(sheet, SCAN_ALERTS, name, "held", (double)rule->tally.held);
 }
 
+static void add_run_outs(struct sheet *sheet, const struct ops *ops)
+{
+    OWNED(run_out_report) report = run_out_report_make(ops, "7d", NULL, "1d", NULL);
+    for (unsigned i = 0; report && i < report->rows->len; i++) {
+        const struct run_out_row *row = &g_array_index(report->rows, struct run_out_row, i);
+        double all = (double)run_out_count(row);
+        add(sheet, RUN_OUTS, row->rule, "in_time", (double)row->in_time);
+        add(sheet, RUN_OUTS, row->rule, "late", (double)row->late);
+        add(sheet, RUN_OUTS, row->rule, "unwarned", (double)row->unwarned);
+        if (all > 0)
+            add(sheet, WARNED_IN_TIME, row->rule, NULL, (double)row->in_time / all);
+    }
+}
+
 static void add_channel(struct sheet *sheet, const char *name, const struct channel_status *channel)
 {
     add(sheet, CHANNEL_UP, name, NULL, !channel->report.down_since);
@@ -84,7 +105,7 @@ static void add_channel(struct sheet *sheet, const char *name, const struct chan
     add(sheet, LOST, name, NULL, (double)channel->backlog.lost);
 }
 
-void status_metrics(const struct status_report *status, GString *out)
+void status_metrics(const struct ops *ops, const struct status_report *status, GString *out)
 {
     const struct config *config = status->config;
     struct sheet sheet = {0};
@@ -97,6 +118,7 @@ void status_metrics(const struct status_report *status, GString *out)
     }
     if (status->has_ledger) {
         add(&sheet, DAEMONS, NULL, NULL, status->daemons->len);
+        add_run_outs(&sheet, ops);
         add(&sheet, STRANDED, NULL, NULL, (double)status->stranded);
         for (size_t i = 0; i < config->rule_count; i++)
             if (config->rules[i].channel_count > 0)

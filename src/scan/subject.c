@@ -184,6 +184,9 @@ static bool ask_ledger(struct subject *subject, const GPtrArray *observers, wall
         const struct observer *observer = observers->pdata[i];
         queries[i].account = observer->key.account;
         queries[i].address = observer->recipient.address;
+        if (subject->rule->policy.most_alerts && observer->recipient.verdict == VERDICT_SEND)
+            queries[i].level =
+                policy_level(&subject->rule->policy, account_figures(observer->account));
     }
     bool is_read =
         !subject->ledger || observers->len == 0 ||

@@ -22,8 +22,10 @@ static const struct api_route {
 } routes[] = {
     {"GET", "/status", "", LANE_STATUS, .answer = api_status},
     {"GET", "/report", "since until total", LANE_SLOW, .answer = api_report},
+    {"GET", "/report/run-outs", "since until notice", LANE_SLOW, .answer = api_run_outs},
     {"GET", "/preview/{rule}", "account", LANE_SLOW, .answer = api_preview},
     {"GET", "/accounts/{account}", "", LANE_QUICK, .answer = api_account},
+    {"GET", "/accounts/{account}/warned", "notice at rule", LANE_QUICK, .answer = api_warned},
     {"GET", "/deliveries", HISTORY_FIELDS, LANE_QUICK, .answer = api_deliveries},
     {"GET", "/openapi.json", "", LANE_NONE, .answer = api_description},
     {"POST", "/events", "", LANE_QUICK, .answer = api_emit},

@@ -1,6 +1,7 @@
 #include "api_answers.h"
 
 #include "alertd/ops/emit.h"
+#include "alertd/ops/episodes.h"
 #include "alertd/ops/explain.h"
 #include "alertd/ops/status.h"
 #include "calls.h"
@@ -43,6 +44,37 @@ void api_report(struct exchange *exchange)
     if (calls_flag(exchange, "total"))
         cost_report_fold(report);
     api_reply(exchange, MHD_HTTP_OK, cost_report_json(report));
+}
+
+void api_run_outs(struct exchange *exchange)
+{
+    g_autoptr(GError) error = NULL;
+    OWNED(run_out_report) report =
+        !ops_connect(exchange->ops, LEDGER_REQUIRED, &error)
+            ? NULL
+            : run_out_report_make(exchange->ops, exchange_field(exchange, "since"),
+                                  exchange_field(exchange, "until"),
+                                  exchange_field(exchange, "notice"), &error);
+    if (report)
+        api_reply(exchange, MHD_HTTP_OK, run_out_report_json(report));
+    else
+        calls_fail(exchange, error);
+}
+
+void api_warned(struct exchange *exchange)
+{
+    struct warning_query query = {.account = exchange_field(exchange, "account"),
+                                  .notice = exchange_field(exchange, "notice"),
+                                  .at = exchange_field(exchange, "at"),
+                                  .rule = exchange_field(exchange, "rule")};
+    g_autoptr(GError) error = NULL;
+    OWNED(warning) warning = !ops_connect(exchange->ops, LEDGER_REQUIRED, &error)
+                                 ? NULL
+                                 : warning_find(exchange->ops, &query, &error);
+    if (warning)
+        api_reply(exchange, MHD_HTTP_OK, warning_json(warning));
+    else
+        calls_fail(exchange, error);
 }
 
 void api_preview(struct exchange *exchange)

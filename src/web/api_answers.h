@@ -9,5 +9,5 @@
 /* Takes `json` over. */
 void api_reply(struct exchange *exchange, unsigned status, json_t *json);
 
-exchange_step api_status, api_report, api_preview, api_account, api_deliveries, api_emit,
-    api_description;
+exchange_step api_status, api_report, api_run_outs, api_warned, api_preview, api_account,
+    api_deliveries, api_emit, api_description;

@@ -16,7 +16,7 @@ static void write_metrics(struct exchange *exchange)
     OWNED(status_report) status = status_take(exchange->ops);
     GString *out =
         exchange_reply(exchange, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8");
-    status_metrics(status, out);
+    status_metrics(exchange->ops, status, out);
     meters_write(out);
 }
 

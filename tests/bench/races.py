@@ -109,7 +109,7 @@ def rescan(rig: Rig, settings: Overrides | None = None) -> Figures:
     """A rescan of 1M accounts with 100,000 due, all suppressed"""
     rig.reset()
     versions = " UNION ALL ".join(f"SELECT count(*), sum(xmin::text::bigint) FROM alertd.{table}"
-                                  for table in ("delivery", "cooldown"))
+                                  for table in ("delivery", "cooldown", "episode"))
     with HttpSink() as sink:
         rig.configure(query(10), http_channel(sink), settings)
         rig.deliver(sink, 100_000)

@@ -39,6 +39,8 @@ def test_the_demo_shows_the_messages_and_then_their_suppression():
     assert "Mail to taxis@example.com" in shown and "queued=0 suppressed=4" in shown
     assert "== So an SMS goes to +12125550105" in shown and "Mailbox full" in shown
     assert "You have used 85% of your quota" in shown and "Production key expires on" in shown
+    assert "Yes: account 1 was warned" in shown
+    assert re.search(r"low_balance +2 +1 +0 +1 .* too_fast 1", shown)
 
 
 def test_the_demo_stays_with_its_console_and_an_interrupt_leaves_nothing_behind():

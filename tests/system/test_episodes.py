@@ -5,6 +5,7 @@ import json
 import pytest
 
 from harness.clock import Clock
+from harness.story import Story
 from harness.waiting import wait_until
 
 RULE = "rule low_balance"
@@ -13,6 +14,25 @@ EPISODES = """
            why_not
     FROM alertd.episodes ORDER BY 1, due_at"""
 OUT, ENDED, WARNED = True, True, True
+BOUNCE = """\
+Content-Type: multipart/report; report-type=delivery-status; boundary=part
+
+--part
+Content-Type: message/delivery-status
+
+Reporting-MTA: dns; mail.example.com
+
+Final-Recipient: rfc822; {to}
+Action: failed
+Status: 5.2.2
+
+--part
+Content-Type: text/rfc822-headers
+
+Message-ID: {id}
+
+--part--
+"""
 
 
 @pytest.fixture
@@ -132,3 +152,93 @@ def test_pruning_keeps_the_answer_and_then_takes_the_episode(site, clock):
     scan(site)
     assert site.sql("SELECT * FROM alertd.history") == []
     assert site.sql("SELECT * FROM alertd.episodes") == before
+
+
+def warned(site, account, *options, expect):
+    answer = site.run("warned", account, "--json", *options, expect=expect).json()
+    assert answer["warned"] == (expect == 0)
+    return answer
+
+
+def test_warned_says_yes_only_for_the_open_episode(site, clock):
+    site.run("warned", 1, expect=69)
+    site.add_many(2)
+    site.add(email=None)
+    scan(site)
+    assert warned(site, 1, expect=1)["warned_at"] == warned(
+        site, "01", "--notice", "0s", expect=0)["warned_at"]
+    assert warned(site, 3, "--notice", "0s", expect=1)["why_not"] == "no_address"
+    clock.advance(hours=25)
+    assert "has not been scanned since" in site.run("warned", 1, expect=69).stderr
+
+    scan(site, 0, 0)
+    assert 25 * 3600 <= warned(site, 1, expect=0)["notice_s"] < 26 * 3600
+    assert site.run("warned", 1).stdout.startswith("Yes: account 1 was warned at 2030-01-05")
+    assert warned(site, 1, "--at", "2h", expect=1)["why_not"] is None
+    clock.advance(hours=1)
+    scan(site)
+    site.update(1, balance=3)
+    assert warned(site, 1, expect=1)["episodes"] == []
+    scan(site)
+    assert warned(site, 1, expect=1)["why_not"] == "cooldown"
+    warned(site, 1, "--at", "30m", "--rule", "low_balance", expect=0)
+
+    for code, words in [(65, [9]), (69, [1, "--at", "2d"]), (65, [1, "--at", "100d"]),
+                        (64, [1, "--at", "2031-01-01"]), (64, [1, "--notice", "soon"]),
+                        (64, [1, "--rule", "other"])]:
+        site.run("warned", *words, expect=code)
+
+
+def run_outs(site, *options):
+    [row] = site.run("report", "--run-outs", "--json", *options).json()
+    return row["in_time"], row["late"], row["why_not"]
+
+
+def test_a_report_of_loss_takes_a_warning_back_even_after_the_end(site, clock, tmp_path):
+    site.add_many(3)
+    scan(site, 5, 5, 50)
+    clock.advance(hours=25)
+    scan(site, 0, 0, 0)
+    scan(site, 50)
+    assert run_outs(site) == (2, 0, {"too_fast": 1})
+    assert run_outs(site, "--notice", "2d") == (0, 2, {"too_fast": 1})
+    assert run_outs(site, "--until", "1h") == (0, 0, {})
+    assert site.run("report", "--run-outs", "--csv").stdout.splitlines()[1].endswith(",too_fast 1")
+    assert 'alertd_warned_in_time_ratio{rule="low_balance"} 0.66' in site.run(
+        "status", "--prometheus").stdout
+
+    for mail in [mail for mail in site.mail.messages if "user3" not in mail.recipient]:
+        (tmp_path / "bounce").write_text(BOUNCE.format(to=mail.recipient,
+                                                       id=mail.email["Message-ID"]))
+        with (tmp_path / "bounce").open() as pipe:
+            site.run("bounce", stdin=pipe)
+    assert run_outs(site) == (0, 0, {"undelivered": 2, "too_fast": 1})
+    assert "undelivered 2, too_fast 1" in site.run("report", "--run-outs").stdout
+    assert warned(site, 2, expect=1)["why_not"] == "undelivered"
+
+    site.run("forget", 2)
+    assert [row[0] for row in site.sql(EPISODES)] == [1, 3]
+
+
+def test_reminders_are_counted_by_level_and_episode_and_outlast_pruning(site):
+    story = Story(site)
+    story.rule({"reminders": 1, "level.critical": 2})
+    site.configure({"postgres": {"keep_history": "1d"}})
+    site.add_many(3)
+
+    def later(*balances):
+        story.clock.advance(days=3)
+        return set(story.scan(*balances))
+
+    assert later(5, 5, 5) == later() == {1, 2, 3}
+    assert later() == set()
+    [finding] = site.run("explain", 1, "--json").json()[0]["rules"][0]["channels"]
+    assert finding["verdict"] == "reminded"
+    assert later(5, 1, 50) == {2}
+    assert later(5, 1, 5) == {2, 3}
+    assert later(5, 5, 5) == {3}
+    site.run("reset", 1)
+    assert later() == {1}
+    assert later() == set()
+    story.rule({"reminders": "unlimited"})
+    assert later() == {1, 2, 3}

@@ -20,8 +20,9 @@ def strict(schema):
         return [strict(each) for each in schema]
     if not isinstance(schema, dict):
         return schema
-    exact = {"required": list(schema["properties"]), "additionalProperties": False} if (
-        "properties" in schema) else {}
+    always = [name for name, it in schema.get("properties", {}).items()
+              if not it.get("description", "").startswith("Only of")]
+    exact = {"required": always, "additionalProperties": False} if always else {}
     return {key: strict(value) for key, value in schema.items()} | exact
 
 
@@ -85,6 +86,7 @@ def test_each_route_answers_as_its_command(site, api):
         "/status": ["status"],
         "/report?since=1h": ["report", "--since", "1h"],
         "/report?total=true": ["report", "--total"],
+        "/report/run-outs?notice=2h": ["report", "--run-outs", "--notice", "2h"],
         "/preview/low_balance": ["preview", "low_balance"],
         "/accounts/3": ["explain", 3],
         "/accounts/user2%40example.com": ["explain", "user2@example.com"],
@@ -95,6 +97,9 @@ def test_each_route_answers_as_its_command(site, api):
             "history", "--channel", "sms", "--limit", 2],
     }.items():
         assert api("GET", target, token=READ).json == command(*arguments), target
+    warned = api("GET", "/accounts/1/warned?notice=0s&rule=low_balance", token=READ).json
+    assert warned["warned"]
+    assert warned | {"notice_s": 0} == command("warned", 1, "--notice", "0s") | {"notice_s": 0}
     [preview] = api("GET", "/preview/low_balance?account=1").json
     assert preview["channels"][0]["samples"][0]["subject"] == site.mail.messages[0].subject
     assert strict(api("GET", "/openapi.json").json) == api.description

@@ -85,6 +85,8 @@ value_reader read_web_url, read_imap_url, read_host_name, read_email, read_email
 value_reader read_country_code;
 /* Into an enum, a bool, an unsigned and a millis. */
 value_reader read_keyword, read_switch, read_number, read_duration;
+/* `unlimited` is 0; a number counts the first alert too. */
+value_reader read_reminders;
 /* Into a struct placed_template. */
 value_reader read_template, read_url_template, read_mailbox;
 /* Into a list of const struct comparison * that ends in NULL. */

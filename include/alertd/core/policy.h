@@ -31,6 +31,7 @@ struct policy {
     size_t level_count;
     struct measure rearm;
     millis rearm_after;
+    unsigned most_alerts; /* of one level in an episode: the first and its reminders; 0 for any */
 };
 
 /* What its kind makes of a row: see kind.h. Borrowed. */
@@ -56,10 +57,11 @@ struct standing {
     int version;         /* of the ledger's record */
     const char *pending; /* the delivery that waits, or NULL */
     bool is_muted;
-    bool is_key_void;              /* its key in Redis may be out of date */
-    struct past_alert told;        /* the last that was accepted, and not reported lost */
-    wall_time last_told_at;        /* which outlasts a reset */
-    struct miss miss;              /* one that came after it */
+    bool is_key_void;       /* its key in Redis may be out of date */
+    struct past_alert told; /* the last that was accepted, and not reported lost */
+    wall_time last_told_at; /* which outlasts a reset */
+    unsigned times_told;    /* of today's level in this episode; needed only for most_alerts */
+    struct miss miss;       /* one that came after it */
     struct figures missed_figures; /* known only of one that was left unanswered */
     wall_time read_at;             /* by the clock that dated the above; 0 if it is not known */
 };
@@ -69,6 +71,7 @@ enum verdict {
     /* Suppressed. */
     VERDICT_WAITING,
     VERDICT_COOLDOWN,
+    VERDICT_REMINDED,
     VERDICT_REFUSED,
     VERDICT_UNANSWERED,
     VERDICT_ALERTED_ELSEWHERE, /* says last_alerted_at */

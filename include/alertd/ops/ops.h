@@ -8,6 +8,8 @@
 
 /* For source_set_patience(): someone waits for the answer. */
 #define OPS_PATIENCE (20 * SECOND)
+/* A rule is overdue once it has missed a whole scan, and this much more. */
+#define SCAN_GRACE MINUTE
 
 /* Filled in for one command or request. Borrows everything. */
 struct ops {

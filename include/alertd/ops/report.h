@@ -29,3 +29,5 @@ void cost_report_fold(struct cost_report *report);
 json_t *cost_report_json(const struct cost_report *report);
 /* Appends RFC 4180 text, in which a spreadsheet takes no cell for a formula. */
 void cost_report_csv(const struct cost_report *report, GString *out);
+/* One such line: the values of an object, or its keys. Takes it over. */
+void csv_append_line(GString *out, json_t *row, bool is_heading);

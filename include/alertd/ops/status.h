@@ -38,5 +38,5 @@ void status_report_free(struct status_report *status);
 DEFINE_OWNED(status_report)
 
 json_t *status_json(const struct status_report *status);
-/* Appends the gauges, in Prometheus's text format. */
-void status_metrics(const struct status_report *status, GString *out);
+/* Appends the gauges, in Prometheus's text format. It counts the run-outs itself. */
+void status_metrics(const struct ops *ops, const struct status_report *status, GString *out);

@@ -8,6 +8,7 @@
 struct standing_query {
     const char *account;
     const char *address;      /* a clean list, for its mutes; may be NULL */
+    const char *level;        /* to count its alerts; may be NULL */
     struct standing standing; /* the answer, whose text lives in `text` */
 };
 

@@ -22,7 +22,8 @@ CREATE TABLE episode (
     customer text COLLATE "C",   -- NULL where it is the account
     balance text,                -- when last written
     cause text,                  -- what has held its alerts back, up to the run-out
-    skips skipped[]
+    skips skipped[],
+    pruned_alerts jsonb          -- how many, by 'CHANNEL LEVEL', for `reminders`
 ) WITH (autovacuum_vacuum_scale_factor = 0.05);
 
 INSERT INTO episode (origin, account, due_at, ended_at, fingerprint, cause, skips)

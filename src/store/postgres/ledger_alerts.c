@@ -43,6 +43,7 @@ static struct standing read_standing(struct row row)
         .missed_figures = {row_text(row, "missed_balance"), row_text(row, "missed_threshold"),
                            row_number(row, "missed_period")},
         .last_told_at = row_number(row, "last_told_at"),
+        .times_told = (unsigned)row_number(row, "times_told"),
         .miss = read_miss(row),
         .read_at = row_number(row, "read_at"),
     };
@@ -65,6 +66,9 @@ bool ledger_standings(struct ledger *ledger, const char *origin, const char *cha
     g_autofree char *channels = mute_channels(scope.channel);
     params_text(params, channels);
     params_text(params, scope.topic);
+    struct list *levels = params_list(params);
+    for (size_t i = 0; i < count; i++)
+        list_text(levels, queries[i].level);
     g_autoptr(PGresult) rows = ledger_call(ledger, "standings", params, error);
     for (struct row row = {rows, 0, text}; row.index < PQntuples(rows); row.index++)
         queries[row_number(row, "place")].standing = read_standing(row);
