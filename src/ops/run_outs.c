@@ -70,6 +70,19 @@ void run_out_report_free(struct run_out_report *report)
     g_free(report);
 }
 
+GArray *run_outs_list(const struct ops *ops, const char *since, const char *until,
+                      const char *notice, struct run_out_filter filter, GStringChunk *text,
+                      GError **error)
+{
+    struct period period;
+    if (!period_read(ops, since, until, &period, error) ||
+        !period_read_notice(notice, &filter.notice, error))
+        return NULL;
+    filter.since = period.since;
+    filter.until = period.until ? period.until : ops_now(ops) + DAY;
+    return ledger_run_outs(ops->ledger, &filter, text, error);
+}
+
 int64_t run_out_count(const struct run_out_row *row)
 {
     return row->in_time + row->late + row->unwarned;

@@ -185,7 +185,7 @@ def test_support_learns_whether_a_customer_was_warned(site, front, browser):
     assert browser.find(".aside").location["y"] < browser.find(".timeline").location["y"]
     browser.emulate(DESKTOP)
     browser.follow("Mute")
-    assert_shows(browser, "Muted on email by staff · until", "oncall muted email")
+    assert_shows(browser, "Muted on email by staff · until", "oncall muted email · until")
     confirm(browser, "Unmute…", "Lift the mute")
     assert_shows(browser, "The mute is lifted", "oncall lifted the mute on email")
     browser.control("Alert again…").send_keys(Keys.ENTER)

@@ -1,12 +1,14 @@
 """The console and the commands say what is so, also on a bad day."""
 
 import re
+from contextlib import closing
 
 import pytest
 
 from harness.clock import Clock
 from harness.console import Session
 from harness.http_client import ACT, grant_access, listen
+from harness.ports import Port
 from harness.waiting import wait_until
 from harness.web import HANG_UP, Reply
 
@@ -240,3 +242,34 @@ def test_a_month_costs_what_the_provider_bills(site, port):
     page = "/report?since=this+month&until=today"
     assert "Total 4 0 0 0 0 4 1 0.103 1" in session.read(page)
     assert session.get(session.link(page, "4")).text.count("delivery?id=") == 4
+
+
+def test_each_cause_of_a_run_out_opens_its_accounts(site, port):
+    alert_by_mail(site, 2)
+    site.add(email=None)
+    site.add(balance=50)
+    site.run("once")
+    site.sql("UPDATE accounts SET balance = 0")
+    site.start().wait_for("scan")
+    session = Session(port, ACT)
+    assert "low_balance 4 0 2 2" in session.read("/report")
+    assert "low_balance 4 2 0 2" in session.read("/report?notice=0s")
+    for label, accounts in {"4": "1234", "2": "12", "No address 1": "3", "Too fast 1": "4"}.items():
+        page = session.get(session.link("/report", label)).text
+        assert re.findall(r"account\?account=(\d)", page) == list(accounts), label
+
+
+def test_a_source_that_is_down_shows_before_the_next_scan(site):
+    site.run("once", overrides={"rule low_balance": {"source": site.database.url}})
+    site.run("status")
+    with closing(Port()) as nobody:
+        site.configure({"rule low_balance": {"source": f"postgresql://127.0.0.1:{nobody.number}"}})
+        assert "the source of low_balance cannot be used" in site.run("status", expect=75).stdout
+
+
+def test_one_form_mutes_every_channel(site, port):
+    site.add(balance=50)
+    site.start()
+    session = Session(port, ACT)
+    form = session.form("/account?account=1", "mute") | {"channel": ""}
+    assert re.findall(r"Muted on (\w+) by staff", session.post("mute", form)) == ["email", "sms"]

@@ -53,6 +53,12 @@ struct run_out_report *run_out_report_make(const struct ops *ops, const char *si
 void run_out_report_free(struct run_out_report *report);
 DEFINE_OWNED(run_out_report)
 
+/* The run-outs that one figure of that report counts, as an array of `struct episode_report`. Fills
+ * in the filter's period and notice from what was typed. */
+GArray *run_outs_list(const struct ops *ops, const char *since, const char *until,
+                      const char *notice, struct run_out_filter filter, GStringChunk *text,
+                      GError **error);
+
 int64_t run_out_count(const struct run_out_row *row);
 /* Such as "cooldown 3, too_fast 1". The caller frees it. */
 char *run_out_causes(const struct run_out_row *row);

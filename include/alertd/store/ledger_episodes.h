@@ -91,3 +91,16 @@ struct run_out_total {
 /* An array of `struct run_out_total`. */
 GArray *ledger_run_out_totals(struct ledger *ledger, wall_time since, wall_time until,
                               millis notice, GStringChunk *text, GError **error);
+
+/* NULL filters nothing. */
+struct run_out_filter {
+    const char *origin;
+    const char *outcome; /* in_time, late, unwarned or a cause */
+    wall_time since, until;
+    millis notice;
+    int64_t passed, wanted; /* the rows before this page, and on it */
+};
+
+/* An array of `struct episode_report`, the last run-out first. */
+GArray *ledger_run_outs(struct ledger *ledger, const struct run_out_filter *filter,
+                        GStringChunk *text, GError **error);

@@ -141,13 +141,8 @@ bool ledger_note_whole_scan(struct ledger *ledger, const struct rule *rule, inst
     return ledger_do(ledger, "note_whole_scan", params, error);
 }
 
-GArray *ledger_episode_reports(struct ledger *ledger, const char *account, wall_time open_at,
-                               GStringChunk *text, GError **error)
+static GArray *read_episodes(const PGresult *rows, GStringChunk *text)
 {
-    OWNED(params) params = params_new();
-    params_text(params, account);
-    params_number(params, open_at);
-    g_autoptr(PGresult) rows = ledger_call(ledger, "episode_reports", params, error);
     GArray *episodes = rows ? g_array_new(false, false, sizeof(struct episode_report)) : NULL;
     for (struct row row = {rows, 0, text}; row.index < PQntuples(rows); row.index++) {
         struct episode_report episode = {
@@ -163,6 +158,31 @@ GArray *ledger_episode_reports(struct ledger *ledger, const char *account, wall_
         g_array_append_val(episodes, episode);
     }
     return episodes;
+}
+
+GArray *ledger_episode_reports(struct ledger *ledger, const char *account, wall_time open_at,
+                               GStringChunk *text, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, account);
+    params_number(params, open_at);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "episode_reports", params, error);
+    return read_episodes(rows, text);
+}
+
+GArray *ledger_run_outs(struct ledger *ledger, const struct run_out_filter *filter,
+                        GStringChunk *text, GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, filter->origin);
+    params_text(params, filter->outcome);
+    params_number(params, MAX(filter->since, 0));
+    params_number(params, filter->until);
+    params_number(params, filter->notice);
+    params_number(params, filter->passed);
+    params_number(params, filter->wanted);
+    g_autoptr(PGresult) rows = ledger_call_slow(ledger, "run_out_list", params, error);
+    return read_episodes(rows, text);
 }
 
 bool ledger_episodes_known(struct ledger *ledger, const struct rule *rule, wall_time *since,

@@ -42,6 +42,7 @@ static const struct console_route {
     {"GET", "/rule", READERS, LANE_SLOW, .answer = rule_page},
     {"GET", "/report", READERS, LANE_SLOW, report_page, .show_filters = report_filters},
     {"GET", "/report.csv", READERS, LANE_SLOW, report_download, .show_filters = report_filters},
+    {"GET", "/run-outs", READERS, LANE_SLOW, .answer = run_outs_page},
     {"GET", "/console.css", ANYONE, LANE_NONE, .answer = send_stylesheet},
     {"GET", "/icon.svg", ANYONE, LANE_NONE, .answer = send_icon},
     {"POST", "/sign-in", ANYONE, LANE_NONE, .answer = session_sign_in},

@@ -4,7 +4,7 @@
 #include "page.h"
 
 exchange_step overview_page, account_page, deliveries_page, delivery_page, rule_page, report_page,
-    report_download, message_frame;
+    report_download, run_outs_page, message_frame;
 
 /* The forms that narrow two of them. */
 page_part deliveries_filters, report_filters;

@@ -3,6 +3,7 @@
 #include "alertd/ops/names.h"
 #include "chart.h"
 #include "pages.h"
+#include "run_outs.h"
 #include "vocabulary.h"
 
 #define USUAL_PERIOD "30d"
@@ -56,6 +57,7 @@ void report_filters(struct page *page)
 {
     html(page->out, "<form class='filters' action='report'>");
     show_period_inputs(page);
+    show_input(page, "notice", say(page, "Notice"), "1d");
     html(page->out,
          "<button class='primary'>%s</button><button formaction='report.csv'>%s</button></form>",
          say(page, "Show"), say(page, "Download CSV"));
@@ -94,12 +96,17 @@ static bool show_period(void *context, const struct cost_report *report, GError 
     show_notes(page, report->notes);
     card_open(page, NULL, NULL);
     report_filters(page);
+    card_close(page);
+    if (!show_run_outs(page, error))
+        return false;
+    card_open(page, say(page, "Messages"), NULL);
     return show_activity(page, report->since, report->until, report->notes->len > 0, error);
 }
 
 void report_page(struct exchange *exchange)
 {
     exchange_default_field(exchange, "since", USUAL_PERIOD);
+    exchange_default_field(exchange, "notice", "1d");
     OWNED(page) page = page_new(exchange);
     OWNED(cost_report) report = calls_make_report(exchange, show_period, page);
     if (!report)
