@@ -41,7 +41,7 @@ def test_a_wallet_in_minor_units_is_told_to_its_owner_in_its_own_currency(bare):
     assert 'Guess: the accounts are in "Billing App".wallets.' in done.stderr
     assert "3 accounts would be alerted now, of 5 due" in done.stderr
     assert not re.search("Token|password_hash|api_key", done.stdout)
-    for key in ("brake = 100", "level.empty = 0", "rearm = "):
+    for key in ("brake = 100", "level.empty = 0", "rearm = ", "reminders = 2"):
         assert f"\n{key}" in done.stdout
     assert not bare.value("SELECT to_regnamespace('alertd') IS NOT NULL")
     assert mails(bare) == [("low_balance", "cut-off", "Your balance has run out: $0.00"),
@@ -51,22 +51,25 @@ def test_a_wallet_in_minor_units_is_told_to_its_owner_in_its_own_currency(bare):
 
 def test_what_cannot_be_guessed_is_said_and_the_brake_clears_the_first_wave(bare):
     bare.sql("""
-        CREATE TABLE subscribers (id int PRIMARY KEY, mail text, credit int, status smallint);
+        CREATE TABLE subscribers (id int PRIMARY KEY, mail text, credit int, status smallint,
+            bonus_balance int);
         CREATE TABLE resellers (id int PRIMARY KEY, email text, funds numeric);
         INSERT INTO subscribers SELECT n, n || '@example.com', n / 12, 1
           FROM generate_series(1, 200) n""")
     done = init(bare)
     for doubt in ("unknown unit", "no column looks like a threshold", "could also be in resellers",
-                  "no column looks like a currency", "subscribers.status are unknown"):
+                  "no column looks like a currency", "subscribers.status are unknown",
+                  "bonus_balance could be the balance too"):
         assert doubt in done.stderr and doubt in re.sub(r"\n# +", " ", done.stdout)
     assert "131 accounts would be alerted" in done.stderr and "brake = 300" in done.stdout
 
 
 def test_a_quota_is_told_to_the_contacts_of_its_account(bare):
     bare.sql("""
-        CREATE TABLE orgs (id uuid PRIMARY KEY, tokens_used int, monthly_limit int, status text);
-        CREATE TABLE contacts (org uuid REFERENCES orgs, email text, is_deleted smallint);
-        INSERT INTO orgs VALUES (md5('1')::uuid, 85, 100, NULL),
+        CREATE TABLE companies (id uuid PRIMARY KEY, tokens_used int, monthly_limit int,
+            status text);
+        CREATE TABLE contacts (company_id uuid, email text, is_deleted smallint);
+        INSERT INTO companies VALUES (md5('1')::uuid, 85, 100, NULL),
             (md5('2')::uuid, 99, 100, 'Closed');
         INSERT INTO contacts VALUES (md5('1')::uuid, 'ann@example.com', 0),
             (md5('1')::uuid, 'bob@example.com', NULL), (md5('1')::uuid, 'gone@example.com', 1),

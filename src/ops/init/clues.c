@@ -53,7 +53,8 @@ static const struct {
                      "(.*_)?(phone|telephone|tel)(_number|_no)?"}},
     [CLUE_NAME] = {HOLDS_TEXT,
                    {"((full|display)_?)?name|label",
-                    "(first|contact|customer|company|account|wallet|nick)_?name", "user_?name"}},
+                    "(first|contact|customer|company|account|wallet|nick)_?name",
+                    "user_?name|company"}},
     [CLUE_LOCALE] = {HOLDS_TEXT, {"(preferred_)?(locale|language|lang)"}},
     [CLUE_TIMEZONE] = {HOLDS_TEXT, {"time_?zone|tz"}},
     [CLUE_WANTS_MAIL] =
@@ -165,12 +166,13 @@ const struct attribute *clue_target(const struct catalogue *catalogue,
     if (attribute->refers_to || !is_named(attribute->name, ".+_id"))
         return attribute->refers_to;
     g_autofree char *stem = snake_case(attribute->name);
-    stem[strlen(stem) - strlen("_id")] = '\0';
+    size_t length = strlen(stem) - strlen("_id");
+    stem[length - (stem[length - 1] == 'y')] = '\0'; /* company_id may be of companies */
     for (unsigned i = 0; i < catalogue->relations->len; i++) {
         const struct relation *other = catalogue->relations->pdata[i];
         g_autofree char *name = snake_case(other->name);
         if (other == attribute->relation || !g_str_has_prefix(name, stem) ||
-            !is_named(name + strlen(stem), "(e?s)?") ||
+            !is_named(name + strlen(stem), "y?|s|es|ys|ies") ||
             !g_str_equal(other->schema_sql, attribute->relation->schema_sql))
             continue;
         const struct attribute *id = clue_find_id(other);
@@ -199,8 +201,9 @@ bool clue_is_record(const struct relation *relation)
 
 bool clue_is_accounts(const struct relation *relation)
 {
-    return is_named(relation->name, "(.*_)?(account|customer|user|client|wallet|subscriber|tenant|"
-                                    "organi[sz]ation|org|team|member|profile|balance)s?");
+    return is_named(relation->name,
+                    "(.*_)?(account|customer|user|client|wallet|subscriber|tenant|"
+                    "organi[sz]ation|org|team|member|profile|balance|company|companie)s?");
 }
 
 bool clue_is_people(const struct relation *relation)

@@ -1,4 +1,4 @@
-/* What the names and types of tables and columns suggest that they hold. Pure. */
+/* What the names and types of tables and columns suggest that they hold. For one thread. */
 #pragma once
 
 #include "alertd/store/catalogue.h"

@@ -18,9 +18,12 @@
     "                       THEN 1000.0\n"                                                         \
     "                   ELSE 100.0 END"
 
-static const char balance_policy[] = "# Once more at zero. A top-up ends the silence of 48 hours.\n"
-                                     "level.empty = 0\n"
-                                     "rearm = 50%\n";
+static const char balance_policy[] =
+    "# Once more at zero. A top-up ends the silence of 48 hours.\n"
+    "level.empty = 0\n"
+    "rearm = 50%\n"
+    "# At most two repeats of each, until the balance has recovered.\n"
+    "reminders = 2\n";
 
 struct writer {
     struct draft *draft;
@@ -126,6 +129,13 @@ static void select_balance(struct writer *writer)
 {
     const struct attribute *balance = writer->prospect->balance;
     select_amount(writer, balance, UNIT_UNKNOWN, "balance", "is the balance");
+    const GPtrArray *attributes = balance->relation->attributes;
+    for (unsigned i = 0; i < attributes->len; i++) {
+        const struct attribute *other = attributes->pdata[i];
+        if (other != balance && clue_strength(other, CLUE_BALANCE))
+            admit(writer, draft_format(writer->draft,
+                                       "%s could be the balance too, or a part of it", other->sql));
+    }
     if (balance->holds == HOLDS_INTEGER && !clue_unit(balance))
         admit(writer, "the balance is a whole number in an unknown unit, and is told as it is. If "
                       "it counts cents, divide it and the threshold, as queries.md shows");
