@@ -146,7 +146,7 @@ static double spending_in(struct pace *pace, struct pace_terms terms, double fal
         if (excess >= pace->unusual)
             pace->unusual_age = 0;
         /* A hold is taken at once, so the many falls of a burst do not add up to one. */
-        double most = fmax(2 * excess, fmax(pace->unusual, pace->hold));
+        double most = fmax(2 * excess, fmaxf(pace->unusual, pace->hold));
         pace->unusual = narrow(MIN(pace->unusual + excess, most));
         return overdue + fall - (withheld(pace) - before);
     }
