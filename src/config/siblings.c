@@ -73,15 +73,15 @@ static void link_by(char *(*mark_of)(const struct channel *), const struct chann
 
 void siblings_find(struct arena *arena, struct channel *channels, size_t count)
 {
-    g_autofree size_t *links = g_new(size_t, count);
+    size_t *links = g_new(size_t, count);
     for (size_t i = 0; i < count; i++)
         links[i] = i;
     link_by(mark_of_login, channels, count, links);
     link_by(mark_of_reports, channels, count, links);
     link_by(mark_of_number, channels, count, links);
 
-    g_autofree size_t *unplaced = g_new0(size_t, count);
-    g_autofree const struct channel ***groups = g_new0(const struct channel **, count);
+    size_t *unplaced = g_new0(size_t, count);
+    const struct channel ***groups = g_new0(const struct channel **, count);
     for (size_t i = 0; i < count; i++)
         unplaced[first_sibling(links, i)]++;
     for (size_t i = 0; i < count; i++) {
@@ -91,4 +91,7 @@ void siblings_find(struct arena *arena, struct channel *channels, size_t count)
         groups[first][--unplaced[first]] = &channels[i];
         channels[i].siblings = groups[first];
     }
+    g_free(groups);
+    g_free(unplaced);
+    g_free(links);
 }

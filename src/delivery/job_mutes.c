@@ -69,7 +69,7 @@ void jobs_heed_mutes(const GPtrArray *jobs)
         return;
     g_autoptr(GArray) lookups = g_array_new(false, false, sizeof(struct mute_lookup));
     g_autoptr(GStringChunk) text = g_string_chunk_new(256);
-    g_autofree guint *starts = g_new0(guint, jobs->len + 1);
+    guint *starts = g_new0(guint, jobs->len + 1);
     for (guint i = 0; i < jobs->len; i++) {
         if (!((const struct job *)jobs->pdata[i])->is_concluded)
             add_lookups(lookups, text, jobs->pdata[i]);
@@ -84,6 +84,7 @@ void jobs_heed_mutes(const GPtrArray *jobs)
         else if (!job->is_concluded)
             job_hand_back(job);
     }
+    g_free(starts);
 }
 
 bool job_record_opt_out(const struct job *job, GError **error)

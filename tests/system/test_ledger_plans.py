@@ -99,7 +99,8 @@ def test_one_account_is_found_without_reading_the_others(site, is_analyzed):
     assert sorted(ids) == ["21", "22", "23"]
 
     with closing(site.database.connect()) as connection, connection.cursor() as cursor:
-        for call in ["latest('{}')", "history('{}', NULL, NULL, NULL, NULL, '', '~', NULL, NULL, 20)",
+        for call in ["latest('{}')",
+                     "history('{}', NULL, NULL, NULL, NULL, '', '~', NULL, NULL, 20)",
                      "standings('low_balance', 'sms', '{{{}}}', NULL, ARRAY['sms'], 'alerts')",
                      "add_mute('{}', NULL, 'sms', NULL, 0, '', NULL)",
                      "lift_mutes('{}', NULL, ARRAY['sms'], NULL, NULL, '', ARRAY[NULL::bytea])",

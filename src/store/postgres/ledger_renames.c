@@ -28,10 +28,12 @@ bool ledger_follow_renames(struct ledger *ledger, const struct config *config, G
         return true;
     OWNED(params) params = namings_of(config, false);
     g_autoptr(PGresult) rows = ledger_call(ledger, "former_names", params, error);
-    g_autofree const char **names = g_new0(const char *, config_namings(config)->len);
+    const char **names = g_new0(const char *, config_namings(config)->len);
     for (int row = 0; row < PQntuples(rows); row++)
         names[cell_number(rows, row, 0)] = cell_text(rows, row, 1);
-    return rows && config_follow_renames(config, names, error);
+    bool is_done = rows && config_follow_renames(config, names, error);
+    g_free(names);
+    return is_done;
 }
 
 bool ledger_note_renames(struct ledger *ledger, const struct config *config, GError **error)
