@@ -74,7 +74,8 @@ def restore_lane(site: Site, history: History, members: list[Member], turn: thre
 
     def drop() -> None:
         try:
-            site.sql("DROP SCHEMA alertd CASCADE")
+            # The daemons never rest, so let one of them be the victim of a deadlock.
+            site.sql("SET deadlock_timeout = '10s'; DROP SCHEMA alertd CASCADE")
         except TransactionRollbackError:  # a deadlock
             drop()
 
