@@ -53,7 +53,7 @@ static bool forecast_alert(const struct explanation *explanation, const struct r
     add_once(notes, finding->notes);
     add_once(notes, rule->notes);
     add_once(notes, explanation->notes);
-    if (finding_was_just_sent(finding, explanation->now))
+    if (finding->last && finding_was_just_sent(finding, explanation->now))
         NOTE(notes, NOTE_JUST_SENT, .name = name,
              .age = MAX(explanation->now - finding->last->done_at, SECOND));
     return true;

@@ -32,7 +32,7 @@ static struct period calendar_span(GTimeZone *zone, GDate first, bool is_month)
     wall_time times[2];
     for (size_t i = 0; i < 2; i++) {
         g_autoptr(GDateTime) midnight =
-            g_date_time_new(zone, g_date_get_year(&days[i]), g_date_get_month(&days[i]),
+            g_date_time_new(zone, g_date_get_year(&days[i]), (int)g_date_get_month(&days[i]),
                             g_date_get_day(&days[i]), 0, 0, 0);
         times[i] = midnight ? time_of(midnight) : END_OF_TIME;
     }
