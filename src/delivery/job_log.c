@@ -19,19 +19,19 @@ static const char *unless_empty(const char *text)
 
 /* Borrows everything. */
 struct line {
-    const char *event, *to;
+    bool is_of_address; /* in a list; otherwise it is about the delivery */
+    const char *to;
     struct next_step step;
     bool was_tried;
     const char *words; /* the provider's reply, or else the reason */
     const char *key;
 };
 
-static struct line line_of(const struct job *job, const char *event, const char *to,
-                           struct next_step step)
+static struct line line_of(const struct job *job, const char *to, struct next_step step)
 {
     bool was_tried = job->settlement.attempted_at != 0;
     return (struct line){
-        event, to, step, was_tried, was_tried ? job->result.reply : job->reason, job->result.key};
+        false, to, step, was_tried, was_tried ? job->result.reply : job->reason, job->result.key};
 }
 
 static void write_line(const struct job *job, struct line line, bool is_recorded)
@@ -39,7 +39,7 @@ static void write_line(const struct job *job, struct line line, bool is_recorded
     struct next_step step = line.step;
     const struct config *config = job->runtime->config;
     enum log_level level = is_recorded ? level_of(step.status) : LEVEL_ERROR;
-    if (g_str_equal(line.event, "send"))
+    if (!line.is_of_address)
         meters_count_send(job->channel->name, status_name(step.status));
     if (!log_wants(level))
         return;
@@ -54,7 +54,7 @@ static void write_line(const struct job *job, struct line line, bool is_recorded
     const struct channel *first = config_channel_in_ledger(config, job->claim.escalated_from);
     struct time_text wait = clock_format_length(step.wait);
 
-    LOG(level, line.event, TEXT("id", job->claim.id.text),
+    LOG(level, line.is_of_address ? "recipient" : "send", TEXT("id", job->claim.id.text),
         TEXT(origin_kind(job->claim.origin), origin_label(config, job->claim.origin)),
         TEXT("account", unless_empty(job->claim.account)), TEXT("channel", job->channel->name),
         TEXT("via", job->carrier != job->channel ? job->carrier->name : NULL),
@@ -73,10 +73,12 @@ static void write_list(const struct job *job, bool is_recorded)
 {
     const struct claim *claim = &job->claim;
     struct next_step own = job->settlement.address_step;
-    struct line whole = line_of(job, "send", job->recipient.address, job->settlement.step);
+    struct line whole = line_of(job, job->recipient.address, job->settlement.step);
+    struct line address = line_of(job, job->address, own);
+    address.is_of_address = true;
     bool has_line_to_come = !claim->is_sent || claim->tier == TIER_FIRST;
     if (!claim->is_reported && (own.status != STATUS_SENT || !has_line_to_come))
-        write_line(job, line_of(job, "recipient", job->address, own), is_recorded);
+        write_line(job, address, is_recorded);
 
     bool ends_round = job->is_last_address || whole.step.is_final;
     bool is_passed_over = job->is_muted_address || own.status == STATUS_DEFERRED;
@@ -87,8 +89,8 @@ static void write_list(const struct job *job, bool is_recorded)
                                    ? g_strjoin(ADDRESS_SEPARATOR, claim->reached, reached_now, NULL)
                                    : g_strdup(reached_now);
     if (claim->is_sent)
-        whole = (struct line){"send", .step.status = STATUS_SENT, .was_tried = true,
-                              .words = claim->first_reply};
+        whole = (struct line){
+            .step.status = STATUS_SENT, .was_tried = true, .words = claim->first_reply};
     whole.to = reached ? reached : whole.to;
     write_line(job, whole, is_recorded);
 }
@@ -110,7 +112,7 @@ void job_log(const struct job *job, bool is_recorded)
     if (job->claim.list)
         write_list(job, is_recorded);
     else if (!job->claim.is_sent)
-        write_line(job, line_of(job, "send", job->recipient.address, step), is_recorded);
+        write_line(job, line_of(job, job->recipient.address, step), is_recorded);
     measure(job);
 
     const char *type = job_event_type(job);

@@ -40,7 +40,7 @@ static void check_joins(struct checkup *checkup, const struct preview *preview)
     if (preview->repeated_ids > 0)
         warn_of_query(checkup, rule,
                       "%" PRId64 " of %" PRId64 " ids come in more than one row, and are never "
-                                                "alerted; return one row for each account, "
+                      "alerted; return one row for each account, "
                       "with its addresses joined by string_agg(email, ', '), as in \"Several "
                       "contacts\" in queries.md",
                       preview->repeated_ids, preview->rows + preview->bad_rows.count);

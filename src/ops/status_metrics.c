@@ -2,6 +2,8 @@
 #include "alertd/ops/episodes.h"
 #include "alertd/ops/status.h"
 
+#include <math.h>
+
 enum metric {
     HEALTHY,
     SERVICE_UP,
@@ -36,8 +38,7 @@ static const struct {
     [SCAN_ALERTS] = {"scan_alerts", "What the last good scan found due.", "rule", "result"},
     [RUN_OUTS] = {"run_outs", "The last week's, by whether they were warned a day ahead.", "rule",
                   "result"},
-    [WARNED_IN_TIME] = {"warned_in_time_ratio", "The share of those that were.", "rule",
-                        NULL},
+    [WARNED_IN_TIME] = {"warned_in_time_ratio", "The share of those that were.", "rule", NULL},
     [CHANNEL_UP] = {"channel_up", "0 while the breaker is open.", "channel", NULL},
     [WAITING] = {"deliveries_waiting", "Deliveries that have not ended.", "channel", "status"},
     [LAG] = {"delivery_lag_seconds", "The longest that a delivery has been due.", "channel", NULL},
@@ -90,8 +91,7 @@ static void add_run_outs(struct sheet *sheet, const struct ops *ops)
         add(sheet, RUN_OUTS, row->rule, "in_time", (double)row->in_time);
         add(sheet, RUN_OUTS, row->rule, "late", (double)row->late);
         add(sheet, RUN_OUTS, row->rule, "unwarned", (double)row->unwarned);
-        if (all > 0)
-            add(sheet, WARNED_IN_TIME, row->rule, NULL, (double)row->in_time / all);
+        add(sheet, WARNED_IN_TIME, row->rule, NULL, all > 0 ? (double)row->in_time / all : NAN);
     }
 }
 

@@ -101,15 +101,17 @@ static bool read_body_fields(struct exchange *exchange)
     bool is_sound = json_is_object(body);
     for (void *at = json_object_iter(body); at; at = json_object_iter_next(body, at)) {
         const json_t *value = json_object_iter_value(at);
-        is_sound = is_sound && (json_is_string(value) || json_is_integer(value));
+        bool is_count = g_str_equal(json_object_iter_key(at), "at_most");
+        is_sound = is_sound && (json_is_string(value) || (is_count && json_is_integer(value)));
         g_hash_table_insert(exchange->fields, g_strdup(json_object_iter_key(at)),
                             json_is_integer(value) ? g_strdup_printf("%" JSON_INTEGER_FORMAT,
                                                                      json_integer_value(value))
                                                    : g_strdup(json_string_value(value)));
     }
     return is_sound ||
-           exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST,
-                           "the body must be empty, or a JSON object of strings and whole numbers");
+           exchange_refuse(
+               exchange, MHD_HTTP_BAD_REQUEST,
+               "the body must be empty, or a JSON object of strings; at_most may be a number");
 }
 
 /* A misspelt filter would otherwise widen the answer, or the action, in silence. */

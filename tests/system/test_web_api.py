@@ -176,7 +176,7 @@ def test_errors_name_their_cause(site, api):
         (405, ("GET", "/accounts/1/mutes/sms"), "PUT, DELETE"),
         (400, ("PUT", "/accounts/1/mutes/fax"), "email, sms"),
         (400, ("PUT", "/accounts/1/mutes/sms?for=ever"), "duration"),
-        (400, ("PUT", "/accounts/1/mutes/sms", {"for": [7]}), "strings"),
+        (400, ("PUT", "/accounts/1/mutes/sms", {"for": 7}), "strings"),
         (400, ("POST", "/accounts/1/reset?chanel=sms"), "rule, channel"),
         (400, ("GET", "/deliveries?status=lost"), "undelivered"),
         (400, ("GET", "/deliveries?limit=1001"), "1000"),
