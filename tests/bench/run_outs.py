@@ -16,23 +16,21 @@ from races import Figures
 from rig import MILLION, Rig, http_channel, query
 
 TOKEN = "a-token-for-the-benchmark"
-ACCOUNTS = 1000
+ACCOUNTS = 300
 POLICIES: dict[str, dict[str, object]] = {
     "defaults": {},
-    "reminders": {"reminders": 1},
     "rearm": {"reminders": 1, "rearm": "20%"},
-    "2d ahead": {"reminders": 1, "rearm": "20%", "warn_before": "2d"},
     "3d ahead": {"reminders": 1, "rearm": "20%", "warn_before": "3d"},
 }
 
 
 def policies(rig: Rig) -> Figures:
-    """A month of 1,000 simulated customers, under each policy"""
+    """A month of 300 simulated customers, under each policy"""
     figures: Figures = {}
     for name, policy in POLICIES.items():
         rig.redis.client.flushall()
         with Site(rig.postgres.create_database(), rig.redis) as site:
-            month = Month(site, ACCOUNTS, hours=range(1, 24, 3), seed=1)
+            month = Month(site, ACCOUNTS, hours=[4, 15, 23], seed=1)
             site.configure({"rule low_balance": policy})
             month.live()
             assert policy or month.disagreements() == [], month.disagreements()

@@ -78,8 +78,10 @@ SELECT e.origin, e.account, e.customer, e.due_at, e.ran_out_at, e.ended_at,
        coalesce(m.miss, CASE WHEN coalesce(e.ran_out_at, e.ended_at) IS NULL THEN (
            SELECT coalesce(
                CASE WHEN q.refusals > 0 THEN 'refused' END,
+               (SELECT 'channel_down' FROM channel
+                WHERE name = q.carrier AND down_since IS NOT NULL AND q.due_at <= now()
+                  AND q.status <> 'unknown'),
                wait_cause(q.status, (SELECT reply FROM delivery WHERE id = q.delivery)),
-               (SELECT 'channel_down' FROM channel WHERE name = q.carrier AND down_since IS NOT NULL),
                'delay')
            FROM (SELECT * FROM queue WHERE account = e.account OFFSET 0) q
            WHERE q.origin = e.origin ORDER BY q.due_at LIMIT 1) END, e.cause) AS cause
