@@ -42,7 +42,8 @@ static bool load_link_key(struct engine *engine, GError **error)
     struct link_key key;
     if (!ledger_link_key(runtime->ledger, &key, error))
         return false;
-    if (!runtime->link_key || memcmp(&key, runtime->link_key, sizeof key) != 0) {
+    const struct link_key *known = runtime->link_key;
+    if (!known || memcmp(key.bytes, known->bytes, sizeof key.bytes) != 0) {
         engine->link_keys = g_slist_prepend(engine->link_keys, g_memdup2(&key, sizeof key));
         runtime->link_key = engine->link_keys->data;
     }

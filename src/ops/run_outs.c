@@ -41,7 +41,7 @@ struct run_out_report *run_out_report_make(const struct ops *ops, const char *si
     if (!period_read(ops, since, until, &period, error) ||
         !period_read_notice(notice, &wanted, error))
         return NULL;
-    OWNED(run_out_report) report = g_new(struct run_out_report, 1);
+    struct run_out_report *report = g_new(struct run_out_report, 1);
     *report = (struct run_out_report){.rows = g_array_new(false, false, sizeof(struct run_out_row)),
                                       .notes = notes_new(),
                                       .text = g_string_chunk_new(1024)};
@@ -50,8 +50,10 @@ struct run_out_report *run_out_report_make(const struct ops *ops, const char *si
     g_autoptr(GArray) totals = ledger_run_out_totals(
         ops->ledger, period.since, period.until ? period.until : ops_now(ops) + DAY, wanted,
         report->text, error);
-    if (!totals)
+    if (!totals) {
+        run_out_report_free(report);
         return NULL;
+    }
     for (size_t i = 0; i < config->rule_count; i++)
         if (config->rules[i].channel_count > 0)
             row_of(report->rows, config->rules[i].name);
@@ -59,7 +61,7 @@ struct run_out_report *run_out_report_make(const struct ops *ops, const char *si
         const struct run_out_total *total = &g_array_index(totals, struct run_out_total, i);
         add_total(row_of(report->rows, names_show_origin(config, total->origin)), total);
     }
-    return g_steal_pointer(&report);
+    return report;
 }
 
 void run_out_report_free(struct run_out_report *report)

@@ -98,22 +98,30 @@ static void judge(struct warning *warning)
     warning->is_warned = warning->warned_at && warning->at - latest >= warning->notice;
 }
 
-struct warning *warning_find(const struct ops *ops, const struct warning_query *query,
-                             GError **error)
+static bool find(const struct ops *ops, const struct warning_query *query, struct warning *warning,
+                 GError **error)
 {
-    OWNED(warning) warning = g_new(struct warning, 1);
-    *warning = (struct warning){.config = ops->config, .text = g_string_chunk_new(256)};
     const struct rule *only = query->rule ? names_rule(ops->config, query->rule, error) : NULL;
     if ((query->rule && !only) || !period_read_notice(query->notice, &warning->notice, error) ||
         !period_read_time(ops, "at", query->at ? query->at : "now", &warning->at, error) ||
         !check_time(ops, warning->at, error))
-        return NULL;
+        return false;
     warning->account = lookup_account(ops, query->account, error);
     if (!warning->account || !check_scans(ops, only, warning->at, error) ||
         !read_episodes(ops, warning, only, !query->at, error))
-        return NULL;
+        return false;
     judge(warning);
-    return g_steal_pointer(&warning);
+    return true;
+}
+
+struct warning *warning_find(const struct ops *ops, const struct warning_query *query,
+                             GError **error)
+{
+    struct warning *warning = g_new(struct warning, 1);
+    *warning = (struct warning){.config = ops->config, .text = g_string_chunk_new(256)};
+    if (!find(ops, query, warning, error))
+        g_clear_pointer(&warning, warning_free);
+    return warning;
 }
 
 void warning_free(struct warning *warning)

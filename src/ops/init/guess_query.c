@@ -254,7 +254,7 @@ static void leave_out_the_gone(struct writer *writer, const struct relation *rel
     } else if (mark) {
         admit(writer,
               draft_format(draft, "the numbers in %s.%s are unknown, so they leave nobody out",
-                           relation->sql, mark->sql));
+                           mark->relation->sql, mark->sql));
     }
 }
 
