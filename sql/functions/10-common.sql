@@ -7,10 +7,32 @@
 --   OFFSET 0                   a subquery that runs once for each outer row
 --   (condition) IS TRUE        a filter that chooses no index
 
-CREATE FUNCTION deliveries_of(of_account text) RETURNS text[] LANGUAGE plpgsql STABLE :settings
-AS $$
+-- Under customer_column an id belongs to its rule, and the row's last episode says whose it is.
+CREATE FUNCTION recorded_owner(of_origin text, of_account text) RETURNS text
+LANGUAGE plpgsql STABLE :settings AS $$
 BEGIN
-    RETURN ARRAY(SELECT id FROM message WHERE account = of_account AND of_account <> '');
+    RETURN (SELECT coalesce(customer, account) FROM episode
+            WHERE account = of_account AND origin = of_origin ORDER BY due_at DESC LIMIT 1);
+END $$;
+
+CREATE FUNCTION owner_of(of_origin text, of_account text) RETURNS text LANGUAGE sql STABLE
+    AS $$ SELECT coalesce(recorded_owner(of_origin, of_account), of_account) $$;
+
+-- The ids that a customer may have. An index finds them, and owner_of() then decides.
+CREATE FUNCTION accounts_of(of_customer text) RETURNS text[] LANGUAGE plpgsql STABLE :settings AS $$
+BEGIN
+    RETURN ARRAY(SELECT DISTINCT account FROM episode WHERE customer = of_customer) || of_customer;
+END $$;
+
+-- A customer's; with an origin, the id is that one's own.
+CREATE FUNCTION deliveries_of(of_account text, of_origin text DEFAULT NULL) RETURNS text[]
+LANGUAGE plpgsql STABLE :settings AS $$
+DECLARE
+    accounts text[] := accounts_of(of_account);
+BEGIN
+    RETURN ARRAY(SELECT id FROM message WHERE account = ANY (accounts) AND of_account <> ''
+                   AND CASE WHEN of_origin IS NULL THEN owner_of(origin, account) ELSE account END
+                       = of_account);
 END $$;
 
 -- The daemon speaks in milliseconds.

@@ -5,7 +5,8 @@
 -- account counts as muted if each of its addresses is; covers() explains `channels` and `of_topic`.
 -- Its alerts are counted only where `levels` has one.
 CREATE FUNCTION standings(of_origin text, of_channel text, accounts text[], addresses text[],
-                          channels text[], of_topic text, levels text[] DEFAULT NULL)
+                          channels text[], of_topic text, levels text[] DEFAULT NULL,
+                          customers text[] DEFAULT NULL)
 RETURNS TABLE (place bigint, is_muted boolean, version integer, pending text, is_key_void boolean,
                is_rearmed boolean, last_told_at bigint, told_level text, told_at bigint,
                told_balance text, told_threshold text, told_period bigint, rearmed_to text,
@@ -26,7 +27,8 @@ BEGIN
            ms(c.missed_at), c.missed_address, c.is_excused, (SELECT ms(clock_timestamp())),
            CASE WHEN a.level IS NOT NULL
                 THEN count_told(of_origin, a.account, of_channel, a.level) END
-    FROM unnest(accounts, addresses, levels) WITH ORDINALITY a(account, address, level, place)
+    FROM unnest(accounts, addresses, levels, customers) WITH ORDINALITY
+         a(account, address, level, customer, place)
     LEFT JOIN LATERAL (
         SELECT * FROM cooldown x
         WHERE x.origin = of_origin AND x.account = a.account AND x.channel = of_channel
@@ -41,7 +43,8 @@ BEGIN
             FROM unnest(NULL::text || string_to_array(a.address, ',')) WITH ORDINALITY
                  x(address, place)
             LEFT JOIN mute k ON covers(k, channels, of_topic)
-                            AND k.key = ANY (ARRAY[mute_key(x.address, a.account)])) AS muted
+                            AND k.key = ANY (ARRAY[
+                                mute_key(x.address, coalesce(a.customer, a.account))])) AS muted
         OFFSET 0) m
     WHERE c.version IS NOT NULL OR m.muted;
 END $$;

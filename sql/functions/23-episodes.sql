@@ -137,7 +137,8 @@ BEGIN
                               why_not(e.due_at, e.ran_out_at, e.warned_at, e.cause));
     END IF;
     UPDATE episode
-    SET fingerprint = s.fingerprint, is_out = coalesce(s.is_out, is_out), customer = s.customer,
+    SET fingerprint = s.fingerprint, is_out = coalesce(s.is_out, is_out),
+        customer = CASE WHEN s.customer = '' THEN customer ELSE s.customer END,
         balance = coalesce(s.balance, balance), skips = merge_skips(skips, its_skips, seen),
         cause = coalesce(CASE WHEN ran_out_at IS NULL THEN s.cause END, cause)
     WHERE account = e.account AND origin = e.origin AND due_at = e.due_at;

@@ -5,7 +5,8 @@
 -- `recipients` has a line for each address of a list: status, address and reference, with tabs.
 CREATE FUNCTION find_reported(ids text[], refs bytea[])
 RETURNS TABLE (place bigint, id text, version text, origin text, channel text, carrier text,
-               account text, address text, level text, balance text, threshold text, status text,
+               account text, customer text, address text, level text, balance text,
+               threshold text, status text,
                is_leased boolean, is_in_doubt boolean, is_waiting boolean, attempted_at bigint,
                reference bytea, remote_state text, remote_states text, recipients bytea,
                hops integer)
@@ -13,7 +14,8 @@ LANGUAGE plpgsql :settings AS $$
 BEGIN
     PERFORM record_deliveries(ids);
     RETURN QUERY
-    SELECT r.place - 1, d.id, d.xmin::text, d.origin, d.channel, d.carrier, d.account, d.address,
+    SELECT r.place - 1, d.id, d.xmin::text, d.origin, d.channel, d.carrier, d.account,
+           owner_of(d.origin, d.account), d.address,
            d.level, d.balance, d.threshold, d.status, q.leased_until > now(),
            q.fence IS NOT NULL OR d.unknowns > 0 OR greatest(d.lapses, q.lapses) > 0,
            q.status <> 'sent', ms(d.attempted_at), d.reference,

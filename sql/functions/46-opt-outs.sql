@@ -81,9 +81,10 @@ CREATE FUNCTION last_accounts_at(addresses text[]) RETURNS TABLE (place bigint, 
 LANGUAGE plpgsql :settings AS $$
 BEGIN
     RETURN QUERY
-    SELECT l.place - 1, l.account FROM (
-        SELECT DISTINCT ON (a.place) a.place, d.account, d.id
-        FROM (SELECT n.id, n.account, string_to_array(n.address, ',') AS list FROM message n
+    SELECT l.place - 1, nullif(owner_of(l.origin, l.account), '') FROM (
+        SELECT DISTINCT ON (a.place) a.place, d.origin, d.account, d.id
+        FROM (SELECT n.id, n.origin, n.account, string_to_array(n.address, ',') AS list
+              FROM message n
               ORDER BY n.id DESC LIMIT 50000) d,
              unnest(addresses) WITH ORDINALITY a(address, place)
         WHERE d.list && addresses AND a.address = ANY (d.list) AND d.account <> ''

@@ -73,7 +73,7 @@ BEGIN
     END IF;
     first := first_ended(first, ended);
     IF of_id IS NOT NULL THEN
-        few := deliveries_of(of_id) || lower(of_id);
+        few := deliveries_of(of_id, of_origin) || lower(of_id);
     ELSIF of_event IS NOT NULL THEN
         few := ARRAY(SELECT id FROM message WHERE event = of_event);
     ELSIF of_status = 'queued' THEN
@@ -122,13 +122,13 @@ BEGIN
     END IF;
 END $$;
 
--- An account's last delivery for each rule or route and channel.
+-- A customer's last delivery for each rule or route, channel and row.
 CREATE FUNCTION latest(of_account text) RETURNS SETOF delivery_report LANGUAGE plpgsql :settings AS $$
 BEGIN
     RETURN QUERY
-    SELECT DISTINCT ON (origin, channel) * FROM delivery_report
+    SELECT DISTINCT ON (origin, channel, account) * FROM delivery_report
     WHERE id = ANY (deliveries_of(of_account))
-    ORDER BY origin, channel, done_at IS NULL DESC, id DESC;
+    ORDER BY origin, channel, account, done_at IS NULL DESC, id DESC;
 END $$;
 
 -- The addresses of those deliveries that went to lists. `place` is the index in `ids`.
@@ -205,11 +205,15 @@ BEGIN
 END $$;
 
 CREATE FUNCTION knows_account(of_account text) RETURNS boolean LANGUAGE plpgsql :settings AS $$
+DECLARE
+    accounts text[] := accounts_of(of_account);
 BEGIN
     RETURN cardinality(deliveries_of(of_account)) > 0
-        OR EXISTS (SELECT FROM episode WHERE account = of_account)
+        OR EXISTS (SELECT FROM episode
+                   WHERE account = ANY (accounts) AND owner_of(origin, account) = of_account)
         OR EXISTS (SELECT FROM mute WHERE account = of_account)
         OR EXISTS (SELECT FROM cooldown WHERE origin = ANY (ARRAY(SELECT name FROM origin))
-                                          AND account = of_account)
+                                          AND account = of_account
+                                          AND owner_of(origin, account) = of_account)
         OR EXISTS (SELECT FROM action WHERE account = of_account);
 END $$;

@@ -7,12 +7,13 @@ RETURNS TABLE (origin text, account text, due_at bigint, ran_out_at bigint, ende
 LANGUAGE plpgsql :settings AS $$
 DECLARE
     at timestamptz := moment(nullif(open_at, 0));
+    accounts text[] := accounts_of(of_account);
 BEGIN
     RETURN QUERY
     SELECT e.rule, e.account, ms(e.due_at), ms(e.ran_out_at), ms(e.ended_at), ms(e.warned_at),
            ms(e.delivered_at), e.why_not
     FROM episodes e
-    WHERE e.account = of_account
+    WHERE e.account = ANY (accounts) AND owner_of(e.rule, e.account) = of_account
       AND (at IS NULL OR e.due_at <= at AND at < coalesce(e.ended_at, 'infinity'))
     ORDER BY e.due_at DESC LIMIT CASE WHEN at IS NULL THEN 100 END;
 END $$;
@@ -22,12 +23,15 @@ CREATE FUNCTION skip_reports(of_account text)
 RETURNS TABLE (origin text, channel text, verdict text, reason bytea, balance text, threshold text,
                since bigint, until bigint)
 LANGUAGE plpgsql :settings AS $$
+DECLARE
+    accounts text[] := accounts_of(of_account);
 BEGIN
     RETURN QUERY
     SELECT e.origin, s.channel, s.verdict, s.reason, s.balance, s.threshold, ms(s.since),
            ms(coalesce(s.until, e.ended_at))
     FROM episode e, unnest(e.skips) s
-    WHERE e.account = of_account ORDER BY s.since DESC, s.channel LIMIT 100;
+    WHERE e.account = ANY (accounts) AND owner_of(e.origin, e.account) = of_account
+    ORDER BY s.since DESC, s.channel LIMIT 100;
 END $$;
 
 -- From when to when a rule's episodes are known.

@@ -111,7 +111,7 @@ BEGIN
             i.is_changed := revive(of_id, now());
         END IF;
         INSERT INTO action (who, command, account, target)
-        SELECT who, 'retry', i.account, of_id WHERE i.is_changed;
+        SELECT who, 'retry', owner_of(i.origin, i.account), of_id WHERE i.is_changed;
         RETURN NEXT i;
     END LOOP;
 END $$;
@@ -138,7 +138,7 @@ BEGIN
             i.is_changed := end_waiting(of_id, 'cancelled', 'cancelled by ' || who) IS NOT NULL;
         END IF;
         INSERT INTO action (who, command, account, target)
-        SELECT who, 'cancel', i.account, of_id WHERE i.is_changed;
+        SELECT who, 'cancel', owner_of(i.origin, i.account), of_id WHERE i.is_changed;
         RETURN NEXT i;
     END LOOP;
 END $$;

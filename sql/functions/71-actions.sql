@@ -3,12 +3,16 @@
 -- Ends an account's cooldowns and pauses. NULL stands for every origin or channel.
 CREATE FUNCTION reset_account(of_account text, of_origin text, of_channel text, who text)
 RETURNS void LANGUAGE plpgsql :settings AS $$
+DECLARE
+    accounts text[] := accounts_of(of_account);
 BEGIN
     UPDATE cooldown SET told = NULL, misses = 0, voided_at = now()
     WHERE origin = ANY (ARRAY(SELECT name FROM origin WHERE fits(name, of_origin)))
-      AND account = of_account AND fits(channel, of_channel);
+      AND account = ANY (accounts) AND fits(channel, of_channel)
+      AND CASE WHEN of_origin IS NULL THEN owner_of(origin, account) ELSE account END = of_account;
     INSERT INTO action (who, command, account, target)
-    VALUES (who, 'reset', of_account, nullif(concat_ws(' ', of_origin, of_channel), ''));
+    VALUES (who, 'reset', owner_of(of_origin, of_account),
+            nullif(concat_ws(' ', of_origin, of_channel), ''));
 END $$;
 
 -- Has these rules scanned before their time.

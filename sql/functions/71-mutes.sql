@@ -20,9 +20,11 @@ LANGUAGE plpgsql :settings AS $$
 DECLARE
     ends timestamptz := moment(nullif(until_ms, 0));
     its_key bytea := mute_key(of_address, of_account);
+    accounts text[] := accounts_of(of_account);
 BEGIN
     PERFORM make_due(ARRAY(SELECT delivery FROM queue
-                           WHERE account = of_account AND channel = of_channel AND due_at > now()))
+                           WHERE account = ANY (accounts) AND owner_of(origin, account) = of_account
+                             AND channel = of_channel AND due_at > now()))
     WHERE of_address IS NULL;
     INSERT INTO mute AS m (key, channel, topic, source, is_of_address, address, account, reason, until)
     VALUES (its_key, of_channel, coalesce(of_topic, ''), 'operator', of_address IS NOT NULL,

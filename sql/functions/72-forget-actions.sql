@@ -47,6 +47,7 @@ RETURNS bigint LANGUAGE plpgsql :settings AS $$
 DECLARE
     ids text[] := deliveries_of(of_account);
     keys bytea[] := ARRAY(SELECT address_key(a) FROM unnest(addresses) a);
+    accounts text[] := accounts_of(of_account);
     origins text[] := ARRAY(SELECT name FROM origin);
     edited text[] := ARRAY(SELECT key FROM unnest(event_keys, bodies) e(key, body)
                            WHERE body IS NOT NULL);
@@ -74,9 +75,12 @@ BEGIN
     SET told = ARRAY(SELECT jsonb_populate_record(t, '{"balance": null, "threshold": null}')
                      FROM unnest(c.told) t),
         missed_address = NULL, misses = least(misses, (miss = 'unanswered')::integer)
-    WHERE origin = ANY (origins) AND account = of_account;
+    WHERE origin = ANY (origins) AND account = ANY (accounts)
+      AND owner_of(origin, account) = of_account;
     DELETE FROM cooldown
-    WHERE origin = ANY (origins) AND account = of_account AND pending IS NULL
+    WHERE origin = ANY (origins) AND account = ANY (accounts)
+      AND owner_of(origin, account) = of_account
+      AND pending IS NULL
       AND (greatest((told[1]).at, voided_at, CASE WHEN misses > 0 THEN missed_at END)
            > cooling_since(origin)) IS NOT TRUE;
 
@@ -85,9 +89,13 @@ BEGIN
     UPDATE channel SET down_reason = 'its reply was erased' WHERE mentions(down_reason, addresses);
     DELETE FROM reply WHERE id = ANY (ARRAY(SELECT unnest(reply_ids(of_account, addresses))));
     DELETE FROM early_report WHERE mentions(body, addresses || ids);
-    DELETE FROM episode WHERE account = of_account;
-    UPDATE cooldown SET is_watched = true WHERE origin = ANY (origins) AND account = of_account;
-    DELETE FROM pending_escalation WHERE account = of_account;
+    UPDATE cooldown SET is_watched = true
+    WHERE origin = ANY (origins) AND account = ANY (accounts)
+      AND owner_of(origin, account) = of_account;
+    DELETE FROM pending_escalation
+    WHERE account = ANY (accounts) AND owner_of(origin, account) = of_account;
+    -- Last of these, since owner_of() reads it.
+    DELETE FROM episode WHERE account = ANY (accounts) AND owner_of(origin, account) = of_account;
     DELETE FROM request WHERE mentions(answer, addresses || ids);
     DELETE FROM action WHERE account = of_account;
     INSERT INTO action (who, command, account) VALUES (who, 'forget', of_account);

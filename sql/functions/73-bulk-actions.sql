@@ -42,7 +42,9 @@ BEGIN
            string_agg(DISTINCT channel, ',')
     INTO ids, matched, in_doubt, channels
     FROM (SELECT * FROM message WHERE id = ANY (ids) OFFSET 0) m
-    WHERE id >= first AND id < before AND (fits(account, of_id) OR id = lower(of_id))
+    WHERE id >= first AND id < before
+      AND (of_id IS NULL OR id = lower(of_id)
+           OR CASE WHEN of_origin IS NULL THEN owner_of(origin, account) ELSE account END = of_id)
       AND fits(event, of_event) AND fits(origin, of_origin) AND fits(channel, of_channel)
       AND has_status(status, remote_state, done_at IS NOT NULL, of_status)
       AND went_to(address, of_addresses) AND during(ms(done_at), ended);

@@ -14,7 +14,7 @@ static int explain_account(const struct invocation *call, const char *id, json_t
         json_array_append_new(json, explanation_json(explanation));
     else
         print_explanation(explanation);
-    for (size_t i = 0; i < call->config->rule_count; i++)
+    for (size_t i = 0; i < explanation->rule_count; i++)
         if (explanation->rules[i].failure)
             return command_exit_code(explanation->rules[i].failure);
     return EX_OK;

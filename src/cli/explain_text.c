@@ -126,7 +126,9 @@ static void print_state(const struct rule_finding *finding)
                                   ? g_strdup_printf(", %s %s", names_of_kind(kind)->period,
                                                     local_time(account->period).text)
                                   : NULL;
-    say_heading("%s: %s%s: %s%s%s", finding->rule->name, figures, text_or(period, ""),
+    const char *id = rule_finding_id(finding);
+    say_heading("%s%s%s: %s%s: %s%s%s", finding->rule->name, id ? " " : "", text_or(id, ""),
+                figures, text_or(period, ""),
                 text_or(account_flaw(account), account->is_due ? "due" : "not due"),
                 *finding->level ? ", at the level " : "", finding->level);
 }
@@ -276,7 +278,7 @@ void print_explanation(const struct explanation *explanation)
     const char *name = explanation_name(explanation);
     say_heading("Account %s%s%s", explanation->id, name ? ", " : "", text_or(name, ""));
     print_notes(explanation->notes, "");
-    for (size_t i = 0; i < explanation->config->rule_count; i++)
+    for (size_t i = 0; i < explanation->rule_count; i++)
         print_rule(explanation, &explanation->rules[i]);
     print_routes(explanation);
     print_episodes(explanation);

@@ -77,6 +77,7 @@ static const struct key rule_keys[] = {
     {"delay.*", read_duration, WITHIN(0, DECADE)},
     {"brake", read_number, RULE(brake), .traits = OR_NONE, WITHIN(1, BILLION)},
     {"listen", read_identifier, RULE(listen)},
+    {"customer_column", read_identifier, RULE(customer_column)},
     {"escalate.*", .read = read_channel},
     {"warn_before", read_duration, RULE(warn_before), .traits = OR_NONE,
      WITHIN(10 * SECOND, DECADE)},

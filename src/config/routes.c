@@ -27,7 +27,14 @@ static void check_needs(const struct section *section, const struct route *route
                    "names %s, which would put each event back on the list it came from; give that "
                    "channel and its fallbacks another list",
                    route->notify[i]->name);
-    if (setting_find(section, "accounts"))
+    const struct setting *accounts = setting_find(section, "accounts");
+    if (accounts && route->accounts &&
+        setting_find(section_find(section->loader, KIND_RULE, route->accounts->name),
+                     "customer_column"))
+        refuse(accounts,
+               "names %s, which has customer_column; name a rule whose ids are the customers",
+               route->accounts->name);
+    if (accounts)
         return;
     for (size_t i = 0; i < route->notify_count; i++)
         if (route->notify[i]->to_column)

@@ -130,6 +130,14 @@ const char *account_id(const struct account *account)
     return id ? id : "";
 }
 
+const char *account_customer(const struct account *account)
+{
+    if (account->columns->customer < 0)
+        return account_id(account);
+    const char *customer = account_value(account, account->columns->customer);
+    return customer && strlen(customer) <= ACCOUNT_ID_MAX ? customer : "";
+}
+
 static struct figures figures_of_expiry(const struct account *account)
 {
     const struct columns *columns = account->columns;

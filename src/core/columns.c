@@ -9,7 +9,7 @@ struct columns *columns_new(int count)
 {
     struct columns *columns = g_malloc0(sizeof *columns + (size_t)count * sizeof *columns->at);
     columns->references = 1;
-    columns->period = -1;
+    columns->period = columns->customer = -1;
     columns->count = count;
     return columns;
 }
@@ -84,12 +84,12 @@ static char *clean_uuid(const char *typed)
     return g_uuid_string_is_valid(uuid->str) ? g_strdup(uuid->str) : NULL;
 }
 
-char *columns_clean_id(const struct columns *columns, const char *typed)
+static char *clean_key(enum column_kind kind, const char *typed)
 {
     if (strlen(typed) > ACCOUNT_ID_MAX || !g_utf8_validate(typed, -1, NULL))
         return NULL;
     g_autofree char *bare = g_strstrip(g_strdup(typed));
-    switch (columns->at[columns->id].kind) {
+    switch (kind) {
     case COLUMN_INTEGER:
         return clean_integer(bare);
     case COLUMN_DECIMAL:
@@ -99,4 +99,14 @@ char *columns_clean_id(const struct columns *columns, const char *typed)
     default:
         return g_strdup(typed);
     }
+}
+
+char *columns_clean_id(const struct columns *columns, const char *typed)
+{
+    return clean_key(columns->at[columns->id].kind, typed);
+}
+
+char *columns_clean_customer(const struct columns *columns, const char *typed)
+{
+    return clean_key(columns->at[columns->customer].kind, typed);
 }

@@ -23,14 +23,22 @@ static const char *topic_of(const struct origin *origin)
     return origin->route ? route_topic(origin->route) : route_own_topic(origin->name);
 }
 
+/* Empty if that is not known. */
+static const char *customer_of(const struct job *job)
+{
+    if (!job->origin.rule || !job->origin.rule->customer_column)
+        return job->claim.account;
+    return job->account ? account_customer(job->account) : "";
+}
+
 static void add_lookups(GArray *lookups, GStringChunk *text, const struct job *job)
 {
     struct mute_scope own = {job->channel, topic_of(&job->origin)};
     struct mute_scope carrier = {job->carrier != job->channel ? job->carrier : NULL, own.topic};
     const struct mute_lookup first[OF_OTHERS] = {
-        [OF_ACCOUNT] = {own, .account = job->claim.account},
+        [OF_ACCOUNT] = {own, .account = customer_of(job)},
         [OF_ADDRESS] = {own, .address = job->address},
-        [OF_ACCOUNT_AT_CARRIER] = {carrier, .account = job->claim.account},
+        [OF_ACCOUNT_AT_CARRIER] = {carrier, .account = customer_of(job)},
         [OF_ADDRESS_AT_CARRIER] = {carrier, .address = job->address},
     };
     g_array_append_vals(lookups, first, OF_OTHERS);
@@ -90,7 +98,7 @@ void jobs_heed_mutes(const GPtrArray *jobs)
 bool job_record_opt_out(const struct job *job, GError **error)
 {
     const struct config *config = job->runtime->config;
-    const char *account = *job->claim.account ? job->claim.account : NULL;
+    const char *account = *customer_of(job) ? customer_of(job) : NULL;
     g_autoptr(GArray) requests = g_array_new(false, false, sizeof(struct opt_out_request));
     g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
     for (const struct channel *it = config->channels; it < config->channels + config->channel_count;

@@ -22,6 +22,8 @@ static char *event_of(const struct job *job)
     json_t *fields = ending_fields(config, &ending);
     if (job->account)
         json_object_update_new(fields, payload_fields_of(job->account));
+    else if (job->origin.rule && job->origin.rule->customer_column)
+        json_object_set_new(fields, "customer", json_string(""));
     return payload_of_own_event(type, ledger_now(job->runtime->ledger), job->event.hops + 1, fields,
                                 job->claim.event);
 }

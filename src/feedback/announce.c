@@ -48,6 +48,10 @@ char *event_of_arrival(const struct feedback *feedback, const struct channel *ch
     json_t *fields =
         json_pack("{ss ss* ss ss* ss*}", "delivery", delivery->id, "account", delivery->account,
                   "channel", channel->name, "level", delivery->level, "detail", detail);
+    const struct rule *rule = config_rule_in_ledger(feedback->config, delivery->origin);
+    if (rule && rule->customer_column)
+        json_object_set_new(fields, "customer",
+                            json_string(delivery->customer ? delivery->customer : ""));
     struct figures figures = {.balance = delivery->balance, .threshold = delivery->threshold};
     json_object_update_new(
         fields,

@@ -29,6 +29,7 @@ static enum fate add_report(const struct round *round, const struct report *repo
                             const struct reported *delivery)
 {
     struct match match = match_report(round->feedback, report, delivery);
+    bool is_opt_out = report->kind == REPORT_COMPLAINT || report->kind == REPORT_UNSUBSCRIBED;
     for (size_t place = 0; delivery && place < delivery->address_count; place++) {
         if (!(match.places & UINT64_C(1) << place))
             continue;
@@ -36,12 +37,12 @@ static enum fate add_report(const struct round *round, const struct report *repo
             .channel = match.channel,
             .kind = report->kind,
             .delivery = delivery->id,
-            .account = delivery->account,
+            .account = is_opt_out ? delivery->customer : delivery->account,
             .address = delivery->addresses[place].address,
             .detail = report->detail,
             .is_dead_address = report->is_dead_address,
         };
-        if (report->kind == REPORT_COMPLAINT || report->kind == REPORT_UNSUBSCRIBED)
+        if (is_opt_out)
             opt_out_requests_add(round->requests, what, report, delivery);
         else if (report->kind != REPORT_DELAYED)
             changes_add(round->changes, what, delivery, place);

@@ -24,7 +24,9 @@ bool event_parse(struct event *event, const struct event_settings *settings, con
 
     event->type = field(event, settings->type_field);
     event->id = field(event, settings->id_field);
-    event->account = field(event, settings->account_field);
+    /* Under customer_column the account is an id that only its rule knows. */
+    bool has_owner = is_own && document_get(event->document, "customer");
+    event->account = field(event, has_owner ? "customer" : settings->account_field);
     const char *hops = is_own ? field(event, "hops") : NULL;
     event->hops = hops ? (unsigned)g_ascii_strtoull(hops, NULL, 10) : 0;
 

@@ -70,14 +70,15 @@ static char *unsubscribe_url_of(const struct letter *letter, const char *address
 {
     const struct letter_facts *facts = &letter->facts;
     const struct channel *channel = facts->channel ? facts->channel : facts->carrier;
+    const char *customer = facts->account ? account_customer(facts->account) : "";
     if (!(channel->feedback.unsubscribe || facts->carrier->feedback.unsubscribe) ||
-        (address ? !is_recipient(facts->address, address) : !facts->account))
+        (address ? !is_recipient(facts->address, address) : !*customer))
         return NULL;
     g_autofree char *brand = brand_in_link(letter, channel);
     struct link link = {
         .channel = channel->ledger_name,
         .address = address,
-        .account = facts->account ? account_id(facts->account) : NULL,
+        .account = *customer ? customer : NULL,
         .locale = letter->locale,
         .topic = facts->rule    ? facts->rule->topic
                  : facts->route ? route_topic(facts->route)

@@ -69,6 +69,8 @@ json_t *payload_fields_of(const struct account *account)
     enum rule_kind kind = account->columns->kind;
     json_t *fields = json_pack("{ss ss*}", "account", account_id(account), "kind",
                                kind == RULE_BALANCE ? NULL : names_of_kind(kind)->kind);
+    if (account->columns->customer >= 0)
+        json_object_set_new(fields, "customer", json_string(account_customer(account)));
     json_object_update_new(fields, payload_figures(kind, account_figures(account)));
 
     const struct outlook *outlook = &account->outlook;

@@ -89,7 +89,8 @@ static bool forget_keys(const struct ops *ops, const char *account, struct selec
             struct cooldown_key key = {.rule = rule->ledger_name,
                                        .channel = rule->channels[i].channel->ledger_name,
                                        .account = account};
-            if (g_str_equal(key.rule, text_or(selection.origin, key.rule)) &&
+            if ((selection.origin ? g_str_equal(key.rule, selection.origin)
+                                  : !rule->customer_column) &&
                 g_str_equal(key.channel, text_or(selection.channel, key.channel)))
                 g_ptr_array_add(keys, g_memdup2(&key, sizeof key));
         }
@@ -101,8 +102,10 @@ json_t *action_reset(const struct ops *ops, const char *account, const char *rul
                      const char *channel, GError **error)
 {
     struct selection selection = {rule, channel};
-    g_autofree char *id =
-        names_select(ops->config, &selection, error) ? lookup_account(ops, account, error) : NULL;
+    if (!names_select(ops->config, &selection, error))
+        return NULL;
+    g_autofree char *id = lookup_in_rule(
+        ops, rule ? config_rule_in_ledger(ops->config, selection.origin) : NULL, account, error);
     /* The ledger goes first, or a scan could restore the keys from it. */
     if (!id || !ledger_reset(ops->ledger, id, selection.origin, selection.channel, ops->who, error))
         return NULL;

@@ -6,6 +6,7 @@
 #include "alertd/sender/sender.h"
 #include "alertd/store/redis.h"
 #include "checkup.h"
+#include "clashes.h"
 
 #define REDIS_TIMEOUT (5 * SECOND)
 
@@ -85,6 +86,8 @@ static void check_stores(struct checkup *checkup)
         if (postgres_answers || rule->source)
             check_rule(checkup, rule);
     }
+    if (postgres_answers)
+        clashes_check(checkup);
 }
 
 enum check_result check_all(const struct ops *ops, bool is_offline, check_callback *on_finding,

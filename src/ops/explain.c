@@ -21,13 +21,15 @@ static const char *keep_amount(struct explanation *explanation, const char *amou
 }
 
 static const struct delivery_report *last_delivery(const struct explanation *explanation,
-                                                   const struct rule *rule,
+                                                   const struct rule_finding *finding,
                                                    const struct channel *channel)
 {
+    const char *id = rule_finding_id(finding);
     for (unsigned i = 0; i < explanation->latest->len; i++) {
         struct delivery_report *last =
             &g_array_index(explanation->latest, struct delivery_report, i);
-        if (g_str_equal(last->origin, rule->ledger_name) &&
+        if (g_str_equal(last->origin, finding->rule->ledger_name) &&
+            (!id || g_strcmp0(last->account, id) == 0) &&
             g_str_equal(last->channel, channel->ledger_name))
             return last;
     }
@@ -59,9 +61,9 @@ static bool examine_rule(const struct ops *ops, struct explanation *explanation,
 {
     const struct rule *rule = finding->rule;
     for (size_t i = 0; i < rule->channel_count; i++)
-        finding->channels[i].last = last_delivery(explanation, rule, finding->channels[i].channel);
-    if (!lookup_row(ops, rule, explanation->id, &finding->account, &finding->failure) ||
-        !finding->account)
+        finding->channels[i].last =
+            last_delivery(explanation, finding, finding->channels[i].channel);
+    if (!finding->account)
         return true;
 
     const struct kind_names *names = names_of_kind(rule->policy.kind);
@@ -113,7 +115,7 @@ static bool read_past(struct ledger *ledger, struct explanation *explanation, GE
         return true;
     }
     g_autoptr(GPtrArray) addresses = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < explanation->config->rule_count; i++)
+    for (size_t i = 0; i < explanation->rule_count; i++)
         if (explanation->rules[i].account)
             lookup_addresses_in(addresses, explanation->config, NULL,
                                 explanation->rules[i].account);
@@ -138,21 +140,38 @@ static struct rule_finding blank_finding(const struct rule *rule)
     return finding;
 }
 
+/* One for each of the customer's rows, or one that says that there is none. */
+static void add_findings(GArray *findings, const struct ops *ops, const struct rule *rule,
+                         const char *customer)
+{
+    GError *failure = NULL;
+    g_autoptr(GPtrArray) rows = lookup_rows(ops, rule, customer, &failure);
+    unsigned count = rows ? rows->len : 0;
+    for (unsigned i = 0; i < MAX(count, 1); i++) {
+        struct rule_finding finding = blank_finding(rule);
+        finding.account = count > 0 ? account_copy(rows->pdata[i]) : NULL;
+        finding.failure = g_steal_pointer(&failure);
+        g_array_append_val(findings, finding);
+    }
+}
+
 struct explanation *explanation_make(const struct ops *ops, const char *id, GError **error)
 {
     const struct config *config = ops->config;
     struct explanation *explanation = g_new(struct explanation, 1);
     *explanation = (struct explanation){.config = config,
-                                        .id = id,
                                         .now = ops_now(ops),
-                                        .rules = g_new(struct rule_finding, config->rule_count),
                                         .notes = notes_new(),
                                         .text = g_string_chunk_new(1024)};
+    explanation->id = keep(explanation, id);
+    GArray *findings = g_array_new(false, false, sizeof(struct rule_finding));
     for (size_t i = 0; i < config->rule_count; i++)
-        explanation->rules[i] = blank_finding(&config->rules[i]);
+        add_findings(findings, ops, &config->rules[i], id);
+    explanation->rule_count = findings->len;
+    explanation->rules = (void *)g_array_free(findings, false);
 
     bool is_whole = read_deliveries(ops, explanation, error);
-    for (size_t i = 0; is_whole && i < config->rule_count; i++)
+    for (size_t i = 0; is_whole && i < explanation->rule_count; i++)
         is_whole = examine_rule(ops, explanation, &explanation->rules[i], error);
     if (!is_whole || !read_past(ops->ledger, explanation, error) ||
         !explain_add_notes(ops, explanation, error))
@@ -162,7 +181,7 @@ struct explanation *explanation_make(const struct ops *ops, const char *id, GErr
 
 void explanation_free(struct explanation *explanation)
 {
-    for (size_t r = 0; r < explanation->config->rule_count; r++) {
+    for (size_t r = 0; r < explanation->rule_count; r++) {
         struct rule_finding *finding = &explanation->rules[r];
         for (size_t i = 0; i < finding->rule->channel_count; i++)
             g_ptr_array_unref(finding->channels[i].notes);

@@ -4,6 +4,11 @@
 #include "alertd/ops/history.h"
 #include "alertd/ops/names.h"
 
+const char *rule_finding_id(const struct rule_finding *finding)
+{
+    return finding->rule->customer_column && finding->account ? account_id(finding->account) : NULL;
+}
+
 const char *rule_finding_state(const struct rule_finding *finding)
 {
     const struct account *account = finding->account;
@@ -28,7 +33,7 @@ bool finding_was_just_sent(const struct channel_finding *finding, wall_time now)
 const char *explanation_name(const struct explanation *explanation)
 {
     const char *name = NULL;
-    for (size_t i = 0; i < explanation->config->rule_count && !name; i++)
+    for (size_t i = 0; i < explanation->rule_count && !name; i++)
         if (explanation->rules[i].account)
             name = account_get(explanation->rules[i].account, "name");
     return name;
@@ -55,6 +60,8 @@ static void put_rule(json_t *json, const struct explanation *explanation,
                      const struct rule_finding *finding)
 {
     put_text(json, "rule", finding->rule->name);
+    if (finding->rule->customer_column)
+        put_text(json, "id", rule_finding_id(finding));
     put_text(json, "state", rule_finding_state(finding));
     put_text(json, "failure", finding->failure ? finding->failure->message : NULL);
     put_text(json, "kind", names_of_kind(finding->rule->policy.kind)->kind);
@@ -137,7 +144,7 @@ json_t *explanation_json(const struct explanation *explanation)
     put_text(json, "account", explanation->id);
     put_notes(json, "notes", explanation->notes);
     json_t *rules = put_array(json, "rules");
-    for (size_t i = 0; i < config->rule_count; i++)
+    for (size_t i = 0; i < explanation->rule_count; i++)
         put_rule(add_object(rules), explanation, &explanation->rules[i]);
 
     json_t *routes = put_array(json, "routes");

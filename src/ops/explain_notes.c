@@ -119,7 +119,7 @@ static bool bears_on(const struct problem *problem, const struct rule_finding *r
 static bool note_beside_channels(struct explanation *explanation, const struct problem *problem)
 {
     bool is_noted = false;
-    for (size_t r = 0; r < explanation->config->rule_count; r++) {
+    for (size_t r = 0; r < explanation->rule_count; r++) {
         struct rule_finding *rule = &explanation->rules[r];
         for (size_t i = 0; i < rule->rule->channel_count; i++) {
             struct channel_finding *finding = &rule->channels[i];
@@ -164,7 +164,7 @@ static bool note_health(const struct ops *ops, struct explanation *explanation, 
 
 bool explain_add_notes(const struct ops *ops, struct explanation *explanation, GError **error)
 {
-    for (size_t i = 0; i < ops->config->rule_count; i++)
+    for (size_t i = 0; i < explanation->rule_count; i++)
         if (!note_rule(ops, explanation, &explanation->rules[i], error))
             return false;
     if (!ops->ledger)

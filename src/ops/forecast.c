@@ -27,10 +27,13 @@ static bool holds_up(const GPtrArray *notes)
     return false;
 }
 
-static struct explanation *explain(const struct ops *ops, const char *account, GPtrArray *notes)
+static struct explanation *explain(const struct ops *ops, const char *origin, const char *account,
+                                   GPtrArray *notes)
 {
     g_autoptr(GError) error = NULL;
-    struct explanation *explanation = explanation_make(ops, account, &error);
+    g_autofree char *customer = lookup_owner(
+        ops, origin ? config_rule_in_ledger(ops->config, origin) : NULL, account, &error);
+    struct explanation *explanation = customer ? explanation_make(ops, customer, &error) : NULL;
     if (!explanation)
         NOTE(notes, NOTE_FORECAST_UNKNOWN, .detail = error->message);
     return explanation;
@@ -64,13 +67,20 @@ static bool is_selected(const char *name, const char *selected)
     return !selected || g_str_equal(name, selected);
 }
 
+/* With an origin, `account` is an id of that one's. */
+static bool is_meant(const struct rule_finding *finding, const char *origin, const char *account)
+{
+    return !origin || (g_str_equal(finding->rule->ledger_name, origin) &&
+                       is_selected(account, rule_finding_id(finding)));
+}
+
 void forecast_alerts(const struct ops *ops, const char *account, struct selection selection,
                      GPtrArray *notes, GPtrArray *owing)
 {
-    OWNED(explanation) explanation = explain(ops, account, notes);
-    for (size_t r = 0; explanation && r < ops->config->rule_count; r++) {
+    OWNED(explanation) explanation = explain(ops, selection.origin, account, notes);
+    for (size_t r = 0; explanation && r < explanation->rule_count; r++) {
         const struct rule_finding *rule = &explanation->rules[r];
-        if (!is_selected(rule->rule->ledger_name, selection.origin))
+        if (!is_meant(rule, selection.origin, account))
             continue;
         if (rule->failure)
             NOTE(notes, NOTE_FORECAST_UNKNOWN, .detail = rule->failure->message);
@@ -96,11 +106,16 @@ void forecast_delivery(const struct ops *ops, const char *account, struct select
         forecast_channel(ops, selection.channel, notes);
         return;
     }
-    OWNED(explanation) explanation = explain(ops, account, notes);
+    OWNED(explanation) explanation = explain(ops, selection.origin, account, notes);
     if (!explanation)
         return;
-    const struct rule_finding *found = &explanation->rules[rule - ops->config->rules];
-    for (size_t i = 0; i < rule->channel_count; i++) {
+    const struct rule_finding *found = NULL;
+    for (size_t r = 0; r < explanation->rule_count; r++)
+        if (is_meant(&explanation->rules[r], selection.origin, account))
+            found = &explanation->rules[r];
+    if (!found)
+        NOTE(notes, NOTE_FORECAST_UNKNOWN, .detail = "the query no longer returns the account");
+    for (size_t i = 0; found && i < rule->channel_count; i++) {
         const struct channel_finding *finding = &found->channels[i];
         enum verdict verdict = finding->judgement.verdict;
         if (!is_selected(finding->channel->ledger_name, selection.channel))

@@ -3,6 +3,7 @@
 #include "alertd/ops/phrases.h"
 #include "alertd/store/event_queue.h"
 #include "alertd/store/ledger_forget.h"
+#include "clashes.h"
 #include "lookup.h"
 #include "result.h"
 
@@ -37,7 +38,9 @@ static bool is_in_digest(const struct document *event, const char *account)
 {
     for (unsigned i = 0;; i++) {
         g_autofree char *path = g_strdup_printf("rows.%u.account", i);
-        const char *listed = document_get_scalar(event, path);
+        g_autofree char *owner = g_strdup_printf("rows.%u.customer", i);
+        const char *listed =
+            document_get_scalar(event, document_get_scalar(event, owner) ? owner : path);
         if (!listed || g_str_equal(listed, account))
             return listed != NULL;
     }
@@ -65,7 +68,9 @@ static char *digest_without_account(const struct search *search, const char *bod
     json_t *rows = json_object_get(event, "rows");
     json_t *count = json_object_get(event, "count");
     for (size_t i = json_array_size(rows); i-- > 0;) {
-        const char *listed = json_string_value(json_object_get(json_array_get(rows, i), "account"));
+        json_t *row = json_array_get(rows, i);
+        const char *listed = json_string_value(
+            json_object_get(row, json_object_get(row, "customer") ? "customer" : "account"));
         if (g_strcmp0(listed, search->account) == 0) {
             json_array_remove(rows, i);
             json_integer_set(count, json_integer_value(count) - 1);
@@ -90,6 +95,21 @@ static bool matches_queued_event(const char *text, size_t length, void *search)
     return is_about_account(search, text, length, false);
 }
 
+static bool forget_paces(const struct ops *ops, const struct rule *rule, const char *customer,
+                         GError **error)
+{
+    if (!rule->customer_column || !rule->warn_before)
+        return source_forget_pace(ops->source, rule, customer, error);
+    g_autoptr(GPtrArray) rows = lookup_rows(ops, rule, customer, error);
+    for (unsigned i = 0; rows && i < rows->len; i++)
+        if (!source_forget_pace(ops->source, rule, account_id(rows->pdata[i]), error))
+            return false;
+    if (!rows)
+        g_prefix_error(error,
+                       "the paces to erase are unknown while the rule %s fails: ", rule->name);
+    return rows != NULL;
+}
+
 static bool erase_from_redis(const struct ops *ops, struct search *search, int64_t *events,
                              GError **error)
 {
@@ -98,7 +118,7 @@ static bool erase_from_redis(const struct ops *ops, struct search *search, int64
     g_autoptr(GError) failure = NULL;
     bool is_done = event_queue_forget(queue, matches_queued_event, search, events, &failure);
     for (size_t i = 0; is_done && i < config->rule_count; i++)
-        is_done = source_forget_pace(ops->source, &config->rules[i], search->account, &failure);
+        is_done = forget_paces(ops, &config->rules[i], search->account, &failure);
     return is_done || ops_fail(error, FAILURE_UNAVAILABLE,
                                "redis: %s; run this again once that is mended", failure->message);
 }
@@ -124,7 +144,8 @@ json_t *action_forget(const struct ops *ops, const char *account, GError **error
 {
     g_autofree char *id = lookup_account(ops, account, error);
     g_autoptr(GPtrArray) addresses = g_ptr_array_new_with_free_func(g_free);
-    if (!id || !ledger_past_addresses(ops->ledger, ops->config, id, addresses, error))
+    if (!id || !clashes_refuse(ops, id, error) ||
+        !ledger_past_addresses(ops->ledger, ops->config, id, addresses, error))
         return NULL;
     lookup_addresses_of(addresses, ops, NULL, id);
 

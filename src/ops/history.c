@@ -93,9 +93,20 @@ static bool read_id(struct history *history, const struct history_query *query, 
         history->filter.id = keep(history, g_strdup(typed));
         return true;
     }
+    const char *origin = history->filter.origin;
+    const struct rule *rule = origin ? config_rule_in_ledger(history->ops->config, origin) : NULL;
+    if (rule && rule->customer_column) {
+        history->filter.id = keep(history, lookup_in_rule(history->ops, rule, typed, NULL));
+        if (history->filter.id)
+            return true;
+    }
     g_autoptr(GPtrArray) ids = lookup_id(history->ops, typed, error);
     if (!ids)
         return false;
+    if (ids->len > 0 && rule && rule->customer_column)
+        return ops_fail(error, FAILURE_NOT_FOUND,
+                        "with the rule %s an id is one of its own, and it has no %s", rule->name,
+                        typed);
     if (ids->len > 0) {
         history->filter.id = keep(history, g_strdup(ids->pdata[0]));
         return true;

@@ -39,13 +39,73 @@ bool lookup_row(const struct ops *ops, const struct rule *rule, const char *id,
     return roster != NULL;
 }
 
+GPtrArray *lookup_rows(const struct ops *ops, const struct rule *rule, const char *customer,
+                       GError **error)
+{
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)account_free);
+    if (!rule->customer_column) {
+        struct account *account;
+        if (!lookup_row(ops, rule, customer, &account, error))
+            return NULL;
+        if (account)
+            g_ptr_array_add(rows, account);
+        return g_steal_pointer(&rows);
+    }
+    OWNED(spool) spool = source_owned(ops->source, rule, customer, error);
+    const GPtrArray *page = NULL;
+    while (spool && (page = spool_read(spool, error)) && page->len > 0)
+        for (unsigned i = 0; i < page->len; i++)
+            if (*account_customer(page->pdata[i]))
+                g_ptr_array_add(rows, account_copy(page->pdata[i]));
+    return page ? g_steal_pointer(&rows) : NULL;
+}
+
+/* The ledger knows the rows that have been due, and the query the others. */
+static bool find_owner(const struct ops *ops, const struct rule *rule, char **id, char **customer,
+                       GError **error)
+{
+    if (ops->ledger && !ledger_owner(ops->ledger, rule->ledger_name, *id, customer, error))
+        return false;
+    if (*customer)
+        return true;
+    OWNED(account) account = NULL;
+    if (!lookup_row(ops, rule, *id, &account, error))
+        return false;
+    if (!account)
+        return ops_fail(error, FAILURE_NOT_FOUND,
+                        "the rule %s has no id %s in the ledger or in its query", rule->name, *id);
+    g_free(*id);
+    *id = g_strdup(account_id(account));
+    *customer = g_strdup(account_customer(account));
+    return true;
+}
+
+char *lookup_owner(const struct ops *ops, const struct rule *rule, const char *id, GError **error)
+{
+    g_autofree char *clean = g_strdup(id);
+    if (!rule || !rule->customer_column)
+        return g_steal_pointer(&clean);
+    char *customer = NULL;
+    return find_owner(ops, rule, &clean, &customer, error) ? customer : NULL;
+}
+
+char *lookup_in_rule(const struct ops *ops, const struct rule *rule, const char *typed,
+                     GError **error)
+{
+    if (!rule || !rule->customer_column)
+        return lookup_account(ops, typed, error);
+    g_autofree char *id = g_strstrip(g_strdup(typed));
+    g_autofree char *customer = NULL;
+    return find_owner(ops, rule, &id, &customer, error) ? g_steal_pointer(&id) : NULL;
+}
+
 void lookup_addresses_of(GPtrArray *addresses, const struct ops *ops, const struct channel *channel,
                          const char *id)
 {
     for (size_t i = 0; i < ops->config->rule_count; i++) {
-        OWNED(account) account = NULL;
-        if (lookup_row(ops, &ops->config->rules[i], id, &account, NULL) && account)
-            lookup_addresses_in(addresses, ops->config, channel, account);
+        g_autoptr(GPtrArray) rows = lookup_rows(ops, &ops->config->rules[i], id, NULL);
+        for (unsigned row = 0; rows && row < rows->len; row++)
+            lookup_addresses_in(addresses, ops->config, channel, rows->pdata[row]);
     }
 }
 
@@ -69,11 +129,12 @@ static void search_ids(struct search *search)
         return;
     for (size_t i = 0; i < config->rule_count && search->ids->len == 0; i++) {
         GError *error = NULL;
-        OWNED(account) account = NULL;
-        if (!lookup_row(search->ops, &config->rules[i], search->typed, &account, &error))
+        g_autoptr(GPtrArray) rows =
+            lookup_rows(search->ops, &config->rules[i], search->typed, &error);
+        if (!rows)
             note_failure(search, &config->rules[i], error);
-        else if (account)
-            note_id(search, account_id(account));
+        else if (rows->len > 0)
+            note_id(search, account_customer(rows->pdata[0]));
     }
 }
 
@@ -103,7 +164,7 @@ static bool search_column(struct search *search, const struct rule *rule,
     while (spool && (page = spool_read(spool, error)) && page->len > 0)
         for (unsigned i = 0; i < page->len; i++)
             if (has_address(channel, page->pdata[i], address))
-                note_id(search, account_id(page->pdata[i]));
+                note_id(search, account_customer(page->pdata[i]));
     return page != NULL;
 }
 
@@ -150,7 +211,7 @@ static bool search_text(struct search *search, const struct rule *rule, const ch
     while (spool && (page = spool_read(spool, error)) && page->len > 0)
         for (unsigned i = 0; i < page->len; i++)
             if (lookup_resembles(text_or(account_get(page->pdata[i], column), ""), search->typed))
-                note_id(search, account_id(page->pdata[i]));
+                note_id(search, account_customer(page->pdata[i]));
     return page != NULL;
 }
 
@@ -209,8 +270,13 @@ static void search_deliveries(struct search *search)
     g_autoptr(GArray) found =
         ledger_history(ops->ledger, &(struct history_filter){.addresses = addresses}, search->most,
                        text, &search->failure);
-    for (unsigned i = 0; found && i < found->len; i++)
-        note_id(search, text_or(g_array_index(found, struct delivery_report, i).account, ""));
+    for (unsigned i = 0; found && i < found->len; i++) {
+        const struct delivery_report *delivery = &g_array_index(found, struct delivery_report, i);
+        g_autofree char *customer =
+            lookup_owner(ops, config_rule_in_ledger(ops->config, delivery->origin),
+                         text_or(delivery->account, ""), NULL);
+        note_id(search, text_or(customer, ""));
+    }
 }
 
 static void search_everywhere(struct search *search)
@@ -240,10 +306,9 @@ GPtrArray *explain_find(const struct ops *ops, const char *typed, GError **error
 char *lookup_name(const struct ops *ops, const char *id)
 {
     for (size_t i = 0; i < ops->config->rule_count; i++) {
-        OWNED(account) account = NULL;
-        if (lookup_row(ops, &ops->config->rules[i], id, &account, NULL) && account &&
-            account_get(account, "name"))
-            return g_strdup(account_get(account, "name"));
+        g_autoptr(GPtrArray) rows = lookup_rows(ops, &ops->config->rules[i], id, NULL);
+        if (rows && rows->len > 0 && account_get(rows->pdata[0], "name"))
+            return g_strdup(account_get(rows->pdata[0], "name"));
     }
     return NULL;
 }

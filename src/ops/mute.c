@@ -5,6 +5,7 @@
 #include "alertd/ops/names.h"
 #include "alertd/ops/phrases.h"
 #include "alertd/store/ledger_mutes.h"
+#include "clashes.h"
 #include "lookup.h"
 #include "result.h"
 
@@ -182,7 +183,8 @@ json_t *action_mute(const struct ops *ops, struct mute_order order, GError **err
         return NULL;
     }
     struct target target = {0};
-    json_t *result = find_target(ops, order, &target, error)
+    json_t *result = find_target(ops, order, &target, error) &&
+                             (!target.account || clashes_refuse(ops, target.account, error))
                          ? mute(ops, &target, lasts ? ops_now(ops) + lasts : 0, error)
                          : NULL;
     target_clear(&target);

@@ -66,14 +66,17 @@ static bool has_just_ended(const struct ops *ops, const struct rule *rule,
 static bool read_episodes(const struct ops *ops, struct warning *warning, const struct rule *only,
                           bool is_now, GError **error)
 {
-    GArray *episodes =
-        ledger_episode_reports(ops->ledger, warning->account,
-                               is_now ? warning->at + DAY : warning->at, warning->text, error);
+    g_autofree char *customer = lookup_owner(ops, only, warning->account, error);
+    if (!customer)
+        return false;
+    GArray *episodes = ledger_episode_reports(
+        ops->ledger, customer, is_now ? warning->at + DAY : warning->at, warning->text, error);
     warning->episodes = episodes;
     for (unsigned i = episodes ? episodes->len : 0; i-- > 0;) {
         const struct episode_report *episode = &g_array_index(episodes, struct episode_report, i);
         const struct rule *rule = rule_of(ops->config, episode);
-        bool is_left_out = !rule || (only && rule != only);
+        bool is_left_out =
+            !rule || (only && (rule != only || !g_str_equal(episode->account, warning->account)));
         if (!is_left_out && is_now && !has_just_ended(ops, rule, episode, &is_left_out, error))
             return false;
         if (is_left_out)
@@ -106,7 +109,7 @@ static bool find(const struct ops *ops, const struct warning_query *query, struc
         !period_read_time(ops, "at", query->at ? query->at : "now", &warning->at, error) ||
         !check_time(ops, warning->at, error))
         return false;
-    warning->account = lookup_account(ops, query->account, error);
+    warning->account = lookup_in_rule(ops, only, query->account, error);
     if (!warning->account || !check_scans(ops, only, warning->at, error) ||
         !read_episodes(ops, warning, only, !query->at, error))
         return false;

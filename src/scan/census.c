@@ -25,11 +25,6 @@ static uint64_t hash_text(uint64_t hash, const char *text)
     return hash;
 }
 
-const char *customer_of(const struct account *account)
-{
-    return account_id(account);
-}
-
 enum fullness fullness_of(const struct rule *rule, const struct account *account)
 {
     struct figures figures = account_figures(account);
@@ -41,7 +36,7 @@ enum fullness fullness_of(const struct rule *rule, const struct account *account
 int64_t fingerprint_of(const struct rule *rule, const struct account *account)
 {
     uint64_t hash = hash_text(UINT64_C(0xcbf29ce484222325), account_id(account));
-    hash = hash_text(hash + fullness_of(rule, account), customer_of(account));
+    hash = hash_text(hash + fullness_of(rule, account), account_customer(account));
     return (int64_t)(hash >> 1);
 }
 

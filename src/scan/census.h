@@ -15,8 +15,6 @@ int64_t fingerprint_of(const struct rule *rule, const struct account *account);
 /* The same with other low bits, which now depend on `text` too. */
 int64_t fingerprint_with(int64_t fingerprint, const char *text);
 
-/* Whose row it is. Borrowed. */
-const char *customer_of(const struct account *account);
 enum fullness fullness_of(const struct rule *rule, const struct account *account);
 
 struct census;

@@ -7,7 +7,7 @@
 
 static struct account_seen seen_as(const struct rule *rule, const struct account *account)
 {
-    const char *customer = customer_of(account);
+    const char *customer = account_customer(account);
     return (struct account_seen){
         .account = account_id(account),
         .customer = g_str_equal(customer, account_id(account)) ? NULL : customer,

@@ -183,6 +183,8 @@ static bool ask_ledger(struct subject *subject, const GPtrArray *observers, wall
     for (guint i = 0; i < observers->len; i++) {
         const struct observer *observer = observers->pdata[i];
         queries[i].account = observer->key.account;
+        if (subject->rule->customer_column)
+            queries[i].customer = account_customer(observer->account);
         queries[i].address = observer->recipient.address;
         if (subject->rule->policy.most_alerts && observer->recipient.verdict == VERDICT_SEND)
             queries[i].level =

@@ -106,14 +106,10 @@ def test_an_older_version_in_its_own_schema_gets_the_rules_it_can_have(site, sys
     assert {(rule, who) for rule, who, _ in mails(site)} == expected
 
 
-@pytest.mark.parametrize("system, index", [
-    ("new-api", "tokens (('token-' || id::text))"), ("sub2api", "api_keys (('key-' || id::text))")])
-def test_muting_a_user_silences_nobody_whose_key_has_the_same_number(site, system, index):
+@pytest.mark.parametrize("system", ["new-api", "sub2api"])
+def test_muting_a_user_silences_their_keys_and_nobody_elses(site, system):
     load(site, system)
-    assert f"CREATE INDEX ON {index}" in init(site).stdout
-    unindexed = site.run("check").stderr.count("no index")
-    site.sql(f"CREATE INDEX ON {index}")
-    assert site.run("check").stderr.count("no index") == unindexed - 2
+    init(site)
     site.run("migrate")
     site.run("mute", 1, "email")
     assert [mail[:2] for mail in mails(site)] == [

@@ -205,7 +205,8 @@ struct rule {
     const char *topic; /* in lower case */
     unsigned brake;    /* 0 for none */
     const char *listen;
-    millis warn_before; /* 0 for none */
+    const char *customer_column; /* NULL where each id is a customer */
+    millis warn_before;          /* 0 for none */
     const char *history;
     struct place history_place;
     const char *brand_column;

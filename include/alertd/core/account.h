@@ -30,6 +30,8 @@ struct columns {
     _Atomic unsigned references;
     enum rule_kind kind;
     int id, balance, threshold, period; /* indexes; -1 for one that the rule does without */
+    int customer;                       /* the index of customer_column, or -1 */
+    unsigned id_table;                  /* the oid of the ids' table; 0 if they are computed */
     char *notice;                       /* for an expiry, the seconds of its first level */
     char *zone;                         /* the database's, for times that name none; or NULL */
     int count;
@@ -48,6 +50,8 @@ bool columns_are_alike(const struct columns *left, const struct columns *right);
 /* An id as the query would return it ("007" is "7" in an integer column), for the caller to
  * free; NULL if no row can have it. */
 char *columns_clean_id(const struct columns *columns, const char *typed);
+/* The same for a customer. */
+char *columns_clean_customer(const struct columns *columns, const char *typed);
 
 enum flaw {
     FLAW_NONE,
@@ -100,6 +104,8 @@ const char *account_value(const struct account *account, int index);
 const char *account_get(const struct account *account, const char *name);
 /* Never NULL. */
 const char *account_id(const struct account *account);
+/* Its owner, by the rule's customer_column; without one, its id. Empty if nobody owns it. */
+const char *account_customer(const struct account *account);
 /* By its kind. Both are numbers, perhaps infinite, if the account is due or healthy. */
 struct figures account_figures(const struct account *account);
 /* Has both amounts and is not due, nor has it merely slowed down since it ran short. */

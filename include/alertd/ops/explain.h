@@ -36,13 +36,14 @@ struct explanation {
     const struct config *config;
     const char *id;
     wall_time now;
-    struct rule_finding *rules; /* in the config's order */
-    GArray *latest;             /* of struct delivery_report */
-    GArray *episodes;           /* of struct episode_report */
-    GArray *skips;              /* of struct skip_report */
-    GArray *mutes;              /* of struct mute_report */
-    GArray *replies;            /* of struct reply_report */
-    GArray *actions;            /* of struct action_report */
+    struct rule_finding *rules; /* in the config's order; one for each of the customer's rows */
+    size_t rule_count;
+    GArray *latest;   /* of struct delivery_report */
+    GArray *episodes; /* of struct episode_report */
+    GArray *skips;    /* of struct skip_report */
+    GArray *mutes;    /* of struct mute_report */
+    GArray *replies;  /* of struct reply_report */
+    GArray *actions;  /* of struct action_report */
     GPtrArray *notes;
     GStringChunk *text;
 };
@@ -56,6 +57,9 @@ GPtrArray *explain_find(const struct ops *ops, const char *typed, GError **error
  * or some rule's query knows it. */
 char *lookup_account(const struct ops *ops, const char *typed, GError **error);
 
+/* Whose the rule's row is, for the caller to free; empty if nobody's. `rule` may be NULL. */
+char *lookup_owner(const struct ops *ops, const struct rule *rule, const char *id, GError **error);
+
 /* The column `name` of its row, for the caller to free; or NULL. */
 char *lookup_name(const struct ops *ops, const char *id);
 
@@ -68,6 +72,8 @@ DEFINE_OWNED(explanation)
 const char *explanation_name(const struct explanation *explanation);
 /* One element of the command's array. */
 json_t *explanation_json(const struct explanation *explanation);
+/* The row's own id, under customer_column; else NULL. */
+const char *rule_finding_id(const struct rule_finding *finding);
 /* failed, omitted, bad_row, due, healthy, no_amount, or expired if that was over a day ago. */
 const char *rule_finding_state(const struct rule_finding *finding);
 /* Whether another alert now would look like a repeat to the customer. */

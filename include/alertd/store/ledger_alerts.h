@@ -7,6 +7,7 @@
 /* Borrows its text. */
 struct standing_query {
     const char *account;
+    const char *customer;     /* for its mutes; NULL in all, or in none */
     const char *address;      /* a clean list, for its mutes; may be NULL */
     const char *level;        /* to count its alerts; may be NULL */
     struct standing standing; /* the answer, whose text lives in `text` */

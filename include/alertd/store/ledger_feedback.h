@@ -19,8 +19,9 @@ struct reported {
     const char *id, *origin, *channel, *status;
     const char *state; /* of the whole, as reported so far; or NULL */
     const char *carrier, *account, *level, *balance, *threshold; /* may be NULL */
-    bool is_leased;                                              /* a daemon is working on it */
-    bool is_waiting;                                             /* for another attempt */
+    const char *customer;   /* whose the account is; may be NULL */
+    bool is_leased;         /* a daemon is working on it */
+    bool is_waiting;        /* for another attempt */
     bool is_in_doubt;       /* an attempt may have left without our knowing */
     wall_time attempted_at; /* 0 before the first attempt is settled */
     unsigned hops;          /* of the event that caused it */

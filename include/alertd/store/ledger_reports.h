@@ -57,6 +57,11 @@ bool ledger_add_texts(struct ledger *ledger, GArray *deliveries, unsigned *count
 bool ledger_knows_account(struct ledger *ledger, const char *account, bool *is_known,
                           GError **error);
 
+/* Whose a rule's row was when it was last due, for the caller to free; NULL if that is not known.
+ */
+bool ledger_owner(struct ledger *ledger, const char *origin, const char *account, char **customer,
+                  GError **error);
+
 struct mute_report {
     const char *channel, *reason;
     const char *topic;   /* NULL for all */

@@ -39,6 +39,9 @@ struct spool *source_all(struct source *source, const struct rule *rule, GError 
 /* Those whose `column` is not NULL; none if there is no such column. */
 struct spool *source_having(struct source *source, const struct rule *rule, const char *column,
                             GError **error);
+/* A customer's, due or not, for a rule with customer_column. */
+struct spool *source_owned(struct source *source, const struct rule *rule, const char *customer,
+                           GError **error);
 /* The accounts with these ids, due or not. An id that cannot exist finds nothing. */
 struct spool *source_find(struct source *source, const struct rule *rule, const GPtrArray *ids,
                           GError **error);

@@ -19,7 +19,7 @@ CREATE TABLE episode (
     is_out boolean,              -- when last seen; NULL if that is not known
     origin text COLLATE "C" NOT NULL,
     account text COLLATE "C" NOT NULL,
-    customer text COLLATE "C",   -- NULL where it is the account
+    customer text COLLATE "C",   -- NULL where it is the account; empty if the row names nobody
     balance text,                -- when last written
     cause text,                  -- what has held its alerts back, up to the run-out
     skips skipped[],
@@ -102,8 +102,9 @@ WHERE e.due_at > '-infinity';
 
 -- For operators' own SQL. Later releases may add columns at its end, and change nothing else.
 CREATE VIEW episodes AS
-SELECT origin AS rule, account, coalesce(customer, account) AS customer, due_at, ran_out_at,
-       ended_at, warned_at, delivered_at, why_not(due_at, ran_out_at, warned_at, cause) AS why_not
+SELECT origin AS rule, account, nullif(coalesce(customer, account), '') AS customer, due_at,
+       ran_out_at, ended_at, warned_at, delivered_at,
+       why_not(due_at, ran_out_at, warned_at, cause) AS why_not
 FROM episode_outcome;
 
 -- Two things happen to a message that the view could not work out afterwards: its end is revised,

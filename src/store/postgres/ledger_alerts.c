@@ -69,6 +69,9 @@ bool ledger_standings(struct ledger *ledger, const char *origin, const char *cha
     struct list *levels = params_list(params);
     for (size_t i = 0; i < count; i++)
         list_text(levels, queries[i].level);
+    struct list *customers = params_list(params);
+    for (size_t i = 0; i < count && queries[i].customer; i++)
+        list_text(customers, queries[i].customer);
     g_autoptr(PGresult) rows = ledger_call(ledger, "standings", params, error);
     for (struct row row = {rows, 0, text}; row.index < PQntuples(rows); row.index++)
         queries[row_number(row, "place")].standing = read_standing(row);

@@ -80,6 +80,7 @@ GArray *ledger_find_reported(struct ledger *ledger, const struct report_key *key
             .state = row_text(row, "remote_state"),
             .carrier = row_text(row, "carrier"),
             .account = unless_empty(row_text(row, "account")),
+            .customer = unless_empty(row_text(row, "customer")),
             .level = unless_empty(row_text(row, "level")),
             .balance = row_text(row, "balance"),
             .threshold = row_text(row, "threshold"),

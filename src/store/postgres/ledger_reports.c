@@ -21,6 +21,17 @@ bool ledger_knows_account(struct ledger *ledger, const char *account, bool *is_k
     return rows != NULL;
 }
 
+bool ledger_owner(struct ledger *ledger, const char *origin, const char *account, char **customer,
+                  GError **error)
+{
+    OWNED(params) params = params_new();
+    params_text(params, origin);
+    params_text(params, account);
+    g_autoptr(PGresult) rows = ledger_call(ledger, "recorded_owner", params, error);
+    *customer = rows && !PQgetisnull(rows, 0, 0) ? g_strdup(PQgetvalue(rows, 0, 0)) : NULL;
+    return rows != NULL;
+}
+
 static PGresult *ask_with_addresses(struct ledger *ledger, const char *function,
                                     const char *account, const GPtrArray *addresses, GError **error)
 {

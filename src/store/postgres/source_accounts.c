@@ -54,6 +54,14 @@ struct spool *source_having(struct source *source, const struct rule *rule, cons
     return sighting_annotate(&sighting, source_read_table(source, rule, &selection, error), error);
 }
 
+struct spool *source_owned(struct source *source, const struct rule *rule, const char *customer,
+                           GError **error)
+{
+    struct sighting sighting = {source, rule, false, clock_now()};
+    struct selection selection = {.column = rule->customer_column, .customer = customer};
+    return sighting_annotate(&sighting, source_read_table(source, rule, &selection, error), error);
+}
+
 bool source_forget_pace(struct source *source, const struct rule *rule, const char *id,
                         GError **error)
 {

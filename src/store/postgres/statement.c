@@ -15,9 +15,9 @@ struct id_form {
     const char *type; /* of a parameter that is compared with `key`; NULL for the column's own */
 };
 
-static struct id_form id_form_of(const struct columns *columns)
+static struct id_form form_at(const struct columns *columns, int index)
 {
-    switch (columns->at[columns->id].kind) {
+    switch (columns->at[index].kind) {
     case COLUMN_INTEGER:
         return (struct id_form){"#", "#", "# + 0", "bigint"};
     case COLUMN_DECIMAL:
@@ -29,6 +29,11 @@ static struct id_form id_form_of(const struct columns *columns)
     default:
         return (struct id_form){"#::text", "#::text", "#::text COLLATE \"C\"", "text"};
     }
+}
+
+static struct id_form id_form_of(const struct columns *columns)
+{
+    return form_at(columns, columns->id);
 }
 
 const char *statement_id_type(const struct columns *columns)
@@ -110,14 +115,14 @@ static void append_is_due(GString *sql, const struct described_query *query)
     }
 }
 
-static void append_id_test(GString *sql, const struct columns *columns, const char *comparison,
-                           const char *id, struct params *params)
+static void append_key_test(GString *sql, const struct columns *columns, int index,
+                            const char *comparison, const char *id, struct params *params)
 {
     if (!id)
         return;
-    struct id_form form = id_form_of(columns);
+    struct id_form form = form_at(columns, index);
     params_text(params, id);
-    append_form(g_string_append(sql, " AND "), form.key, columns->id);
+    append_form(g_string_append(sql, " AND "), form.key, index);
     g_string_append_printf(sql, " %s $%u", comparison, params->values->len);
     if (form.type)
         g_string_append_printf(sql, "::%s", form.type);
@@ -137,7 +142,7 @@ static void append_id_list(GString *sql, const struct columns *columns,
     g_string_append_c(sql, ')');
     /* The planner tests ANY first, but carries only an equality into a grouped subquery. */
     if (selection->id_count == 1)
-        append_id_test(sql, columns, "=", selection->ids[0], params);
+        append_key_test(sql, columns, columns->id, "=", selection->ids[0], params);
 }
 
 static void append_id_tests(GString *sql, const struct columns *columns,
@@ -145,8 +150,8 @@ static void append_id_tests(GString *sql, const struct columns *columns,
 {
     if (selection->ids)
         append_id_list(sql, columns, selection, params);
-    append_id_test(sql, columns, ">", selection->after, params);
-    append_id_test(sql, columns, "<", selection->before, params);
+    append_key_test(sql, columns, columns->id, ">", selection->after, params);
+    append_key_test(sql, columns, columns->id, "<", selection->before, params);
 }
 
 static void append_from(GString *sql, const struct described_query *query)
@@ -166,6 +171,9 @@ char *statement_narrow(const struct described_query *query)
                     names->balance, columns->threshold, names->threshold);
     if (columns->period >= 0)
         append_form(sql, ", # AS resets_at", columns->period);
+    if (columns->customer >= 0 && columns->customer != columns->id)
+        g_string_append_printf(sql, ", c%d AS \"%s\"", columns->customer,
+                               query->rule->customer_column);
     append_from(sql, query);
     return g_string_free(sql, false);
 }
@@ -184,6 +192,12 @@ static void append_value_tests(GString *sql, const struct described_query *query
 {
     if (selection->only_due) {
         append_is_due(sql, query);
+        return;
+    }
+    if (selection->customer) {
+        g_autofree char *clean = columns_clean_customer(query->columns, selection->customer);
+        g_string_append(sql, clean ? "true" : "false");
+        append_key_test(sql, query->columns, query->columns->customer, "=", clean, params);
         return;
     }
     append_form(sql, "#::text", columns_find(query->columns, selection->column));
@@ -222,8 +236,8 @@ char *statement_select(const struct described_query *query, const struct selecti
     const struct columns *columns = query->columns;
     GString *sql = g_string_new("SELECT ");
     for (int i = 0; i < columns->count; i++) {
-        if (i == columns->id)
-            append_form(sql, id_form_of(columns).shown, i);
+        if (i == columns->id || i == columns->customer)
+            append_form(sql, form_at(columns, i).shown, i);
         else
             append_value(sql, query, i);
         g_string_append_printf(sql, " AS v%d, ", i);

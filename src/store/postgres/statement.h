@@ -37,8 +37,9 @@ struct selection {
     size_t id_count;
     const char *after, *before; /* ids, which are themselves left out */
     bool only_due;
-    const char *column;  /* instead of that: one of the query's, which must not be NULL */
-    const char *pattern; /* a regular expression for that column */
+    const char *column;   /* instead of that: one of the query's, which must not be NULL */
+    const char *pattern;  /* a regular expression for that column */
+    const char *customer; /* instead of that: as typed, where the column is the customer's */
 };
 
 /* Both add their parameters to `params`. */

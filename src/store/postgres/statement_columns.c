@@ -119,6 +119,10 @@ static bool check_columns(struct columns *columns, const PGresult *description,
     if (rule->warn_before || rule->policy.kind != RULE_BALANCE)
         columns->period = find_time(&inspection, names_of_kind(rule->policy.kind)->period);
     columns->id = find_required(&inspection, "id");
+    if (columns->id >= 0)
+        columns->id_table = PQftable(description, columns->id);
+    if (rule->customer_column)
+        columns->customer = find_required(&inspection, rule->customer_column);
     size_t without_figures = faults->len;
     find_figures(&inspection);
     if (!needs_amounts)

@@ -71,7 +71,7 @@ static void show_row(struct grid *grid, const struct delivery_report *delivery)
     html(page->out, "<a href='%s'><time>%s</time></a>", delivery_link(page, delivery->id),
          page_time(page, delivery->created_at));
     grid_cell(grid);
-    show_link(page, account_link(page, delivery->account), delivery->account);
+    show_link(page, owner_link(page, delivery->origin, delivery->account), delivery->account);
     grid_text(grid, names_show_origin(page->config, delivery->origin));
     show_detail(page, delivery->level);
     struct term term = delivery_term(page, delivery->status, delivery->remote_state);

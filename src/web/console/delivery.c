@@ -89,7 +89,8 @@ static void show_facts(struct page *page, const struct delivery_report *delivery
     const struct config *config = page->config;
     card_open(page, say(page, "Details"), NULL);
     html(page->out, "<dl class='facts'>");
-    show_fact(page, say(page, "Account"), delivery->account, account_link(page, delivery->account));
+    show_fact(page, say(page, "Account"), delivery->account,
+              owner_link(page, delivery->origin, delivery->account));
     show_fact(page, say(page, "To"), delivery->address, NULL);
     show_fact(page, say(page, "Channel"), names_show_channel(config, delivery->channel), NULL);
     show_fact(page, say(page, "Rule"), names_show_origin(config, delivery->origin), NULL);

@@ -1,6 +1,8 @@
 #include "page.h"
 
 #include "../credentials.h"
+#include "alertd/ops/explain.h"
+#include "alertd/ops/phrases.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -83,6 +85,15 @@ const char *page_link(struct page *page, const char *path, const char *name, con
 const char *account_link(struct page *page, const char *id)
 {
     return id ? page_link(page, "account", "account", id) : NULL;
+}
+
+const char *owner_link(struct page *page, const char *origin, const char *id)
+{
+    g_autofree char *customer =
+        id ? lookup_owner(page->exchange->ops, config_rule_in_ledger(page->config, origin), id,
+                          NULL)
+           : NULL;
+    return account_link(page, text_or(customer, NULL));
 }
 
 const char *delivery_link(struct page *page, const char *id)

@@ -45,6 +45,8 @@ const char *page_printf(struct page *page, const char *format, ...) G_GNUC_PRINT
 const char *page_link(struct page *page, const char *path, const char *name, const char *value);
 /* Each is NULL for a NULL `id`. */
 const char *account_link(struct page *page, const char *id);
+/* To the customer who owns this id of a rule or route. */
+const char *owner_link(struct page *page, const char *origin, const char *id);
 const char *delivery_link(struct page *page, const char *id);
 /* To the deliveries with this status that ended in the period of this page's fields. */
 const char *ended_link(struct page *page, const char *status);

@@ -108,7 +108,7 @@ static void show_held(struct page *page, const struct preview *preview)
     for (unsigned i = 0; i < owed->len; i++) {
         const struct owed_account *account = &g_array_index(owed, struct owed_account, i);
         grid_cell(&grid);
-        show_link(page, account_link(page, account->id), account->id);
+        show_link(page, owner_link(page, preview->rule->ledger_name, account->id), account->id);
         grid_text(&grid, account->name);
         grid_text(&grid, figures_in_words(page, preview->rule->ledger_name, account->balance,
                                           account->threshold));
@@ -147,7 +147,8 @@ static void show_sample(struct page *page, const struct rule *rule, const struct
                         const struct sample *sample)
 {
     html(page->out, "<div class='part'><div class='row'>");
-    show_link(page, account_link(page, sample->account), say(page, "Account {1}", sample->account));
+    show_link(page, owner_link(page, rule->ledger_name, sample->account),
+              say(page, "Account {1}", sample->account));
     show_detail(page, sample->to);
     show_detail(page, sample->locale);
     show_detail(page, page_level(page, sample->level));

@@ -80,7 +80,7 @@ static void show_account(struct grid *grid, const struct episode_report *episode
 {
     struct page *page = grid->page;
     grid_cell(grid);
-    show_link(page, account_link(page, episode->account), episode->account);
+    show_link(page, owner_link(page, episode->origin, episode->account), episode->account);
     grid_text(grid, names_show_origin(page->config, episode->origin));
     grid_text(grid, page_time(page, episode->ran_out_at));
     grid_text(grid, episode->why_not

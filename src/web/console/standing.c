@@ -2,6 +2,7 @@
 
 #include "alertd/config/opt_outs.h"
 #include "alertd/ops/names.h"
+#include "alertd/ops/phrases.h"
 #include "figures.h"
 #include "timeline.h"
 #include "vocabulary.h"
@@ -71,7 +72,9 @@ static void show_channel(struct page *page, const struct account *account,
 static void show_rule(struct page *page, const struct rule_finding *finding)
 {
     struct term state = state_term(page, rule_finding_state(finding));
-    html(page->out, "<section class='card'><header><h2>%s</h2>", finding->rule->name);
+    const char *id = rule_finding_id(finding);
+    html(page->out, "<section class='card'><header><h2>%s%s%s</h2>", finding->rule->name,
+         id ? " " : "", text_or(id, ""));
     show_badge(page, state.tone, state.label);
     html(page->out, "</header>");
     if (finding->account)
@@ -128,7 +131,7 @@ static void show_mute_form(struct page *page, const char *account)
 
 static bool is_alerted_on(const struct explanation *explanation, const struct channel *channel)
 {
-    for (size_t r = 0; r < explanation->config->rule_count; r++)
+    for (size_t r = 0; r < explanation->rule_count; r++)
         for (size_t i = 0; i < explanation->rules[r].rule->channel_count; i++)
             if (explanation->rules[r].channels[i].channel == channel)
                 return true;
@@ -142,8 +145,8 @@ static void show_reset_form(struct page *page, const struct explanation *explana
         page, "reset", say(page, "Alert again…"),
         say(page, "This ends the cooldowns. If the account is due, it is alerted now."));
     page_hidden_field(page, "account", explanation->id);
-    for (size_t r = 0; r < config->rule_count; r++)
-        for (size_t i = 0; i < config->rules[r].channel_count; i++) {
+    for (size_t r = 0; r < explanation->rule_count; r++)
+        for (size_t i = 0; i < explanation->rules[r].rule->channel_count; i++) {
             const struct channel_finding *finding = &explanation->rules[r].channels[i];
             if (finding_was_just_sent(finding, explanation->now))
                 show_notice(
@@ -179,7 +182,7 @@ static void show_controls(struct page *page, const struct explanation *explanati
 
 void show_standing(struct page *page, const struct explanation *explanation)
 {
-    for (size_t i = 0; i < page->config->rule_count; i++)
+    for (size_t i = 0; i < explanation->rule_count; i++)
         show_rule(page, &explanation->rules[i]);
     show_controls(page, explanation);
 }
