@@ -130,7 +130,7 @@ def show_a_run_out(site: Site) -> None:
     heading("Account 1 runs out, and a new account 6 is at zero before any scan has found it low")
     site.update(1, balance=0)
     site.add(id=6, name="Example Studio", email="studio@example.com", balance=0)
-    wait_until(lambda: site.sql("SELECT FROM alertd.episodes WHERE account IN ('1', '6')"
+    wait_until(lambda: site.sql("SELECT 1 FROM alertd.episodes WHERE account IN ('1', '6')"
                                 " HAVING count(ran_out_at) = 2"), "the run-outs")
 
     heading("alertd warned 1 --notice 0s: billing asks before it cuts the customer off")

@@ -2,8 +2,6 @@
 #include "alertd/ops/episodes.h"
 #include "alertd/ops/status.h"
 
-#include <math.h>
-
 enum metric {
     HEALTHY,
     SERVICE_UP,
@@ -91,7 +89,8 @@ static void add_run_outs(struct sheet *sheet, const struct ops *ops)
         add(sheet, RUN_OUTS, row->rule, "in_time", (double)row->in_time);
         add(sheet, RUN_OUTS, row->rule, "late", (double)row->late);
         add(sheet, RUN_OUTS, row->rule, "unwarned", (double)row->unwarned);
-        add(sheet, WARNED_IN_TIME, row->rule, NULL, all > 0 ? (double)row->in_time / all : NAN);
+        if (all > 0)
+            add(sheet, WARNED_IN_TIME, row->rule, NULL, (double)row->in_time / all);
     }
 }
 

@@ -20,7 +20,7 @@ def test_version():
 def test_help_needs_no_config_and_fits_the_screen():
     overview = run("--help").stdout
     names = re.findall(r"^  ([a-z]+)", overview, re.M)
-    assert len(names) == 21
+    assert len(names) == 23
     pages = [run(name, "-h").stdout for name in names]
     assert [page.split()[2] for page in pages] == names
     assert max(len(line) for page in [overview, *pages] for line in page.splitlines()) <= 100

@@ -187,7 +187,7 @@ def test_mail_services(site):
         for kind in "delivered", ["delivered", "failed", "complaint"][int(line["account"]) - 1]:
             push(line["channel"], services[line["channel"]](mails[line["id"]], kind))
     assert remote_states(site) == ["delivered"] * 4 + ["failed"] * 4 + ["delivered"] * 4
-    assert muted(site) == ["user3@example.com"] * 4
+    assert muted(site) == ["user3@example.com"] * 5  # `email` sends through the same server
 
     url = site.web.url + "/confirm?Token=1"
     push("ses", {"Type": "SubscriptionConfirmation", "SubscribeURL": url})

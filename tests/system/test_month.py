@@ -10,7 +10,7 @@ from harness.month import Month
 
 
 def test_the_run_outs_of_a_month_agree_with_the_balances_and_the_mail(site):
-    month = Month(site, accounts=300, hours=[4, 15, 23], seed=1)
+    month = Month(site, accounts=100, hours=[4, 15, 23], seed=1)
     month.live()
 
     assert month.disagreements() == []

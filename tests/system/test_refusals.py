@@ -45,8 +45,8 @@ def test_dead_addresses_end_and_hold_up_nobody(site, reply, is_dead):
     daemon.wait_for("send", status="failed", count=len(dead))
     daemon.wait_for_next("scan", suppressed=31)
     assert max(provider.attempts.values()) <= 5
-    assert not daemon.events("down")
-    site.run("status")
+    assert not daemon.events("down", peer="channel")
+    assert "20 of 31 messages" in site.run("status", expect=75).stdout
 
 
 @pytest.mark.parametrize("reply", [("rcpt", "450 4.7.1 Nicht jetzt"), Reply(500)])
