@@ -111,7 +111,7 @@ def test_a_crash_before_or_after_the_commit_loses_and_repeats_nothing(site, app,
         daemon.kill()
         if not commits:
             site.sql("SELECT pg_terminate_backend(%s)", [waiter])
-            wait_until(lambda: not site.sql("SELECT FROM pg_locks WHERE pid = %s", [waiter]))
+            wait_until(lambda: not site.sql("SELECT 1 FROM pg_locks WHERE pid = %s", [waiter]))
     wait_until(lambda: site.value("SELECT count(*) FROM alertd.history") == 2 * commits)
 
     abandon_batches(site)

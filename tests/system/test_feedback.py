@@ -138,7 +138,7 @@ def test_each_address_of_a_list_has_its_own_report(site):
     reporter.push(report(delivery, "failed", address=phones[1]))
     assert remote_states(site) == ["failed"]
     assert len(site.web.requests) == 2
-    wait_until(lambda: not site.sql("SELECT FROM alertd.early_report"), "the early report to go")
+    wait_until(lambda: not site.sql("SELECT 1 FROM alertd.early_report"), "the early report to go")
 
 
 def test_a_list_has_failed_if_its_rest_is_refused_after_a_failure(site):

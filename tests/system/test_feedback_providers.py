@@ -88,7 +88,7 @@ def test_tencent_reports_before_its_id_is_known_and_across_a_restart(site):
     wait_until(lambda: remote_states(site) == ["failed"], "the early report")
 
     site.sql("UPDATE alertd.early_report SET received_at = now() - interval '1 h'")
-    wait_until(lambda: not site.sql("SELECT FROM alertd.early_report"), "the other one to go")
+    wait_until(lambda: not site.sql("SELECT 1 FROM alertd.early_report"), "the other one to go")
 
 
 def test_kannel_pushes_a_report_and_a_stop(site):

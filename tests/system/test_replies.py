@@ -40,7 +40,7 @@ def test_a_reply_is_kept_shown_announced_and_erased(site):
 
     site.run("forget", 1)
     assert site.sql("SELECT account FROM alertd.reply") == [("2",)]
-    assert not site.sql("SELECT FROM alertd.event WHERE position('my service' IN body) > 0")
+    assert not site.sql("SELECT 1 FROM alertd.event WHERE position('my service' IN body) > 0")
     site.sql("UPDATE alertd.reply SET at = now() - interval '91 d'")
     site.start()
-    wait_until(lambda: not site.sql("SELECT FROM alertd.reply"), "the old reply to go")
+    wait_until(lambda: not site.sql("SELECT 1 FROM alertd.reply"), "the old reply to go")
