@@ -60,27 +60,26 @@ def test_the_package_from_install_to_purge(package, site, root, monkeypatch, tmp
 
 
 def test_the_package_installs_over_a_running_old_one(package, site, root, monkeypatch, tmp_path):
-    output(unpack("0.1.0", tmp_path / "old") / "packaging/build-deb", tmp_path)
-    root.install(*tmp_path.glob("alertd_0.1.0_*.deb"))
+    output(unpack("0.2.0", tmp_path / "old") / "packaging/build-deb", tmp_path)
+    root.install(*tmp_path.glob("alertd_0.2.0_*.deb"))
     site.configure({"rule low_balance": {"interval": "1s"}})
     (root / "etc/alertd.conf").write_text(render(site.config))
     monkeypatch.setenv("ALERTD", "/usr/sbin/alertd")
     site.add()
 
     with Daemon(wrapper=["chroot", "--userspec=alertd:alertd", root.path]) as old:
-        assert old.wait_for("ready")["version"] == "0.1.0"
+        assert old.wait_for("ready")["version"] == "0.2.0"
         old.wait_for("send", status="sent", count=2)
         root.install(package.deb)
         assert "Upgraded" in root.sh("runuser -u alertd -- alertd migrate")
-        site.add()
-        old.wait_for("send", status="sent", count=4)
+        old.wait_for("down", peer="ledger", reason=re.compile("too new"))
     assert (root / "etc/alertd.conf").read_text() == render(site.config)
     assert root.sh("stat -c '%U:%G %a' /etc/alertd.conf*") == "root:alertd 640\n"
 
     site.redis.client.flushall()
     site.add()
     scan = main_job(site, root, monkeypatch, "/usr/sbin/alertd", "alertd")
-    assert (scan["queued"], scan["suppressed"]) == ("2", "4")
+    assert (scan["queued"], scan["suppressed"]) == ("2", "2")
 
 
 def test_the_container_runs_as_no_root_on_a_read_only_root(package, site, root, monkeypatch):
