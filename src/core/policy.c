@@ -284,9 +284,9 @@ struct judgement policy_judge(const struct policy *policy, const struct candidat
         return (struct judgement){.verdict = VERDICT_MUTED};
     if (standing->pending)
         return (struct judgement){.verdict = VERDICT_WAITING};
-    /* The caller may have yet to notice that the clock was set back. */
+    /* The caller may have yet to notice that the clock was set. */
     if (standing->read_at)
-        now = MIN(now, standing->read_at);
+        now = standing->read_at;
 
     struct bar told = bar_of(policy, standing->told, VERDICT_COOLDOWN, candidate->figures, now);
     const struct bar bars[] = {
