@@ -1,5 +1,6 @@
 BEGIN ISOLATION LEVEL READ COMMITTED;
 SET LOCAL statement_timeout = 0;
+SET LOCAL check_function_bodies = off;
 SET LOCAL lock_timeout = '3s';
 SET LOCAL search_path = ":schema";
 DO $step$ BEGIN

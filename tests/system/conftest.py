@@ -19,6 +19,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "own_postgres: gets a cluster that it may stop or crash")
     config.addinivalue_line("markers", "debian_postgres: needs Debian's build or its extensions")
     config.addinivalue_line("markers", "storm: judges how long alerts take, so it runs apart")
+    config.addinivalue_line("markers", "slow: left out of the usual run, to keep that short")
     config.addinivalue_line("markers", "package: tests the .deb, which it builds, and not ALERTD")
 
 

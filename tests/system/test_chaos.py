@@ -49,6 +49,7 @@ def test_no_promise_is_broken_in_a_storm(postgres):
     assert counts["missed"].chances["alerts owed after a miss"] > 0
 
 
+@pytest.mark.slow
 @pytest.mark.threads
 def test_no_promise_is_broken_by_failing_peers(postgres):
     plan = Plan(seed=2, faults=10, deliveries=300, targets=("redis", "receivers"), untidy=0)
@@ -66,7 +67,7 @@ def test_misfits_and_locks_delay_no_healthy_alert(postgres, patient):
     assert counts["stale"].chances["alerts by the time left"] > 0
 
 
-@pytest.mark.storm
+@pytest.mark.slow
 def test_no_promise_is_broken_on_an_operators_ordinary_day(postgres, patient):
     outcome, counts = play(Plan(seed=5, faults=4, deliveries=100, targets=UPHEAVALS), postgres)
 
@@ -75,6 +76,7 @@ def test_no_promise_is_broken_on_an_operators_ordinary_day(postgres, patient):
 
 
 @pytest.mark.parametrize("count", SABOTAGES)
+@pytest.mark.slow
 def test_a_daemon_that_is_broken_on_purpose_raises_its_count(postgres, patient, count):
     targets = ("redis",) if count == "cooldowns" else ()
     plan = Plan(seed=3, faults=3 * len(targets), deliveries=100, targets=targets, sabotage=count,

@@ -198,7 +198,8 @@ def test_one_that_may_have_met_the_channels_fault_is_retried_before_those_put_of
 
     def retry_all():
         """They come due in the order of their accounts. Returns the order in which they go."""
-        site.sql("UPDATE alertd.queue SET due_at = to_timestamp(account::integer)")
+        site.sql("UPDATE alertd.queue SET due_at = to_timestamp(account::integer);"
+                 f" SELECT {site.function('pass_turn')}(id) FROM alertd.delivery")
         daemon = site.start()
         daemon.wait_for("send", count=11)
         daemon.stop()

@@ -83,6 +83,7 @@ def double_tap(browser):
     return spot
 
 
+@pytest.mark.slow
 def test_undo_is_clear_of_the_finger_in_every_language(site, front, browser):
     languages = ["de", "en", "es", "fr", "ja", "pt", "ru", "zh-Hans", "zh-Hant"]
     for language in languages:

@@ -33,46 +33,33 @@ const char *function_set_hash(void)
     return own_hash;
 }
 
-struct renaming {
-    GHashTable *names; /* a function's has its opening parenthesis */
-    const char *hash;
-};
-
-/* A function's name counts only right before a parenthesis, so a column or a variable may share
- * it. */
-static GHashTable *names_created_by(const char *sql)
+/* A pattern for the names that `sql` creates. A function's counts only right before a parenthesis,
+ * so a column or a variable may share it. */
+static char *names_created_by(const char *sql)
 {
-    g_autoptr(GRegex) creation = g_regex_new("^CREATE (?:FUNCTION|VIEW|TYPE) (\\w+\\(?)",
+    g_autoptr(GRegex) creation = g_regex_new("^CREATE (FUNCTION|VIEW|TYPE) (\\w+)",
                                              G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) functions = g_string_new("(*FAIL)");
+    g_autoptr(GString) others = g_string_new("(*FAIL)");
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(creation, sql, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL))
-        g_hash_table_add(names, g_match_info_fetch(match, 1));
-    return names;
-}
-
-static gboolean rename_word(const GMatchInfo *match, GString *result, void *context)
-{
-    const struct renaming *renaming = context;
-    g_autofree char *whole = g_match_info_fetch(match, 0);
-    g_autofree char *word = g_match_info_fetch(match, 1);
-    g_string_append(result, word);
-    if (g_hash_table_contains(renaming->names, whole) ||
-        g_hash_table_contains(renaming->names, word))
-        g_string_append_printf(result, "_%s", renaming->hash);
-    g_string_append(result, whole + strlen(word));
-    return false;
+         g_match_info_next(match, NULL)) {
+        g_auto(GStrv) parts = g_match_info_fetch_all(match);
+        g_string_append_printf(g_str_equal(parts[1], "FUNCTION") ? functions : others, "|%s",
+                               parts[2]);
+    }
+    return g_strdup_printf("(?=\\w++\\()(?:%s)(?=\\()|(?:%s)\\b", functions->str, others->str);
 }
 
 char *function_set_rename(const char *sql, const char *hash)
 {
-    g_autoptr(GHashTable) names = names_created_by(sql);
-    /* Words outside comments and strings, and after no dot. */
-    g_autoptr(GRegex) words =
-        g_regex_new("(?:--.*|'[^']*')(*SKIP)(*FAIL)|(?<![\\w.])(\\w+)\\(?", G_REGEX_RAW, 0, NULL);
-    g_autofree char *renamed = g_regex_replace_eval(
-        words, sql, (gssize)strlen(sql), 0, 0, rename_word, &(struct renaming){names, hash}, NULL);
+    g_autofree char *names = names_created_by(sql);
+    /* Outside comments and strings, and after no dot. */
+    g_autofree char *pattern =
+        g_strdup_printf("(?:--.*|'[^']*')(*SKIP)(*FAIL)|(?<![\\w.])(?=\\w)(?:%s)", names);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autofree char *suffixed = g_strconcat("\\0_", hash, NULL);
+    g_autofree char *renamed = g_regex_replace(regex, sql, -1, 0, suffixed, 0, NULL);
     GString *result = g_string_new(renamed);
     g_string_replace(result, ":settings", SETTINGS, 0);
     return g_string_free(result, false);
