@@ -135,7 +135,7 @@ static void no_delay_or_reply_in_plain_words_is_a_loss(void **state G_GNUC_UNUSE
         DAEMON("Delivered: Delivery failed") "It has reached a@y.test." COPY
                                              "We could not deliver.",
         DAEMON("Automatic reply: Hi") "I am away, and cannot deliver anything.",
-        "From: a@y.test\nSubject: Undeliverable\n\nYou failed to deliver my goods." COPY,
+        ("From: a@y.test\nSubject: Undeliverable\n\nYou failed to deliver my goods." COPY),
         "From: a@y.test\nReturn-Path: <>\nIn-Reply-To: <d@x>\n\nMail will not be delivered to me.",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)

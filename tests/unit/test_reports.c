@@ -120,15 +120,14 @@ static void check_replies(const char *const *texts, const char *expected)
 
 static void courtesies_and_signatures_do_not_hide_a_choice(void **state G_GNUC_UNUSED)
 {
-    check_replies((const char *[]){"Stop. Thanks", "please stop", "STOP STOP!!! 🙏", "ARRET",
-                                   "Arrêt s’il vous plaît", "SAIR", "配信停止",
-                                   "配信停止をお願いします。", "请退订，谢谢", "Стоп, пожалуйста",
-                                   "Bitte abmelden", "BAJA por favor",
-                                   "Hello,\nplease unsubscribe\n\nKind regards\nMaria da "
-                                   "Silva\nHead of Sales\n+44 7400 123456",
-                                   "stop\r\nSent from my phone", "Stop\n-- \nlive and let live",
-                                   "退订\n张三", "Basta, thanks", "NON PIU", NULL},
-                  "stop - - +12025550100;");
+    check_replies(
+        (const char *[]){"Stop. Thanks", "please stop", "STOP STOP!!! 🙏", "ARRET",
+                         "Arrêt s’il vous plaît", "SAIR", "配信停止", "配信停止をお願いします。",
+                         "请退订，谢谢", "Стоп, пожалуйста", "Bitte abmelden", "BAJA por favor",
+                         "Hi,\nplease unsubscribe\n\nRegards\nA. Name\nSales\n+44 7400 123456",
+                         "stop\r\nSent from my phone", "Stop\n-- \nlive and let live", "退订\n张三",
+                         "Basta, thanks", "NON PIU", NULL},
+        "stop - - +12025550100;");
     check_replies((const char *[]){"Start, please", "配信再開", "avanti\nAnn", NULL},
                   "start - - +12025550100;");
     check_replies((const char *[]){"Please don't stop my service", "Don't\nstop", "Stop my service",

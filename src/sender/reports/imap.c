@@ -202,7 +202,7 @@ static bool log_in(struct imap *imap, GError **error)
     if (has_password ? give_password(imap, &fault) : give_token(imap, &fault))
         return true;
     if (fault->code != ERROR_INVALID)
-        return error_set(error, fault->code, "%s", fault->message);
+        return error_set(error, (enum error_code)fault->code, "%s", fault->message);
     /* Not the server's words, which may quote the secret. */
     return error_set(
         error, ERROR_UNREACHABLE, "the login was refused; see bounce_user and %s",
@@ -218,7 +218,8 @@ static bool introduce(struct imap *imap, GError **error)
 {
     g_autoptr(GError) fault = NULL;
     return run(imap, "ID (\"name\" \"alertd\")", 0, NULL, NULL, &fault) ||
-           fault->code == ERROR_INVALID || error_set(error, fault->code, "%s", fault->message);
+           fault->code == ERROR_INVALID ||
+           error_set(error, (enum error_code)fault->code, "%s", fault->message);
 }
 
 static bool examine(struct imap *imap, const char *path, GError **error)
