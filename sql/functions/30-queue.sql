@@ -168,13 +168,23 @@ BEGIN
     WHERE name = of_channel AND granted > 0;
 END $$;
 
--- Once this is committed, a lapsed claim counts as an unknown outcome.
-CREATE FUNCTION start(of_id text, of_fence bigint, by_carrier text) RETURNS boolean
-LANGUAGE plpgsql :settings AS $$
+-- Once this is committed, a lapsed claim counts as an unknown outcome. Whoever records that cannot
+-- know what the message said, so its level and figures are kept now, if they are given.
+CREATE FUNCTION start(of_id text, of_fence bigint, by_carrier text, at_level text, at_balance text,
+                      at_threshold text, in_period bigint)
+RETURNS boolean LANGUAGE plpgsql :settings AS $$
 BEGIN
     UPDATE queue SET started = true, carrier = by_carrier
     WHERE delivery = of_id AND fence = of_fence AND status <> 'sent';
-    RETURN FOUND;
+    IF NOT FOUND OR at_level IS NULL THEN
+        RETURN FOUND;
+    END IF;
+    PERFORM record_deliveries(ARRAY[of_id]);
+    UPDATE delivery
+    SET level = at_level, balance = at_balance, threshold = at_threshold,
+        period = moment(nullif(in_period, 0))
+    WHERE id = of_id AND status <> 'sent';
+    RETURN true;
 END $$;
 
 -- Whether the last delivery that ended at this address, for this account and channel, was lost.

@@ -7,6 +7,15 @@ bool job_must_commit_before_send(const struct job *job)
            job->claim.record.unknowns > 0;
 }
 
+/* If this daemon dies, the alert must still cover its own level and period, and no other. */
+static bool commit_start(const struct job *job)
+{
+    bool has_levels = job->origin.rule && job->origin.rule->policy.level_count > 0;
+    return ledger_start(job->runtime->ledger, &job->claim, job->carrier->ledger_name,
+                        has_levels ? job->level : NULL,
+                        has_levels ? account_figures(job->account) : (struct figures){0}, NULL);
+}
+
 /* Nobody else may take the delivery while it is being sent, and its row must be fresh. */
 static bool may_begin(const struct job *job, instant now)
 {
@@ -58,8 +67,7 @@ void job_send(struct job *job, struct connection *connection)
     if (!job_compose(job))
         return;
     if (deadline_sleep((struct deadline){job->not_before, runtime->stop}) &&
-        (!job_must_commit_before_send(job) ||
-         ledger_start(runtime->ledger, &job->claim, job->carrier->ledger_name, NULL)))
+        (!job_must_commit_before_send(job) || commit_start(job)))
         attempt(job, connection);
     if (!job->was_attempted) {
         job_hand_back(job);

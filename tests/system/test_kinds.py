@@ -115,6 +115,26 @@ def test_an_unanswered_or_imported_alert_covers_only_its_period(site, kind, quer
     assert sorted(story.scan()) == [1, 2, 3]
 
 
+@pytest.mark.parametrize("kind, query", [("quota", QUOTA), ("expiry", EXPIRY)])
+def test_under_skip_an_alert_that_a_crash_left_in_doubt_covers_just_its_period(site, kind, query):
+    story = Story(site)
+    story.rule({"kind": kind, "query": query})
+    site.configure({"template low_balance": None, "channel sms": {"on_unknown": "skip"}})
+    move(site, site.add(balance=85, threshold=100), "2 days")
+    site.web.script = lambda request: site.web.stall()
+    daemon = site.start()
+    site.web.wait_for(1)
+    daemon.kill()
+    site.web.release()
+    story.refuse()
+    site.sql("UPDATE alertd.queue SET leased_until = now() - interval '1 min'")
+
+    assert story.scan(expect=None) == story.scan() == {}
+    story.clock.advance(days=3)
+    move(site, 1, "3 days")
+    assert list(story.scan()) == [1]
+
+
 def test_a_quota_is_due_by_its_pace_only_before_its_reset(site, story):
     story.rule({"kind": "quota", "query": QUOTA, "warn_before": "3d", "history":
                 "SELECT id, now() - n * interval '1h' AS at, balance - n * 20 / 24.0 AS used"

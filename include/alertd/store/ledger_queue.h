@@ -75,9 +75,10 @@ struct permit {
 bool ledger_permit(struct ledger *ledger, const struct channel *channel, unsigned wanted,
                    millis horizon, int32_t today, struct permit *permit, GError **error);
 
-/* Marks the send as begun. Fails also if the claim has been lost. */
+/* Marks the send as begun. Fails also if the claim has been lost. With a `level`, it also records
+ * that and the figures. */
 bool ledger_start(struct ledger *ledger, const struct claim *claim, const char *carrier,
-                  GError **error);
+                  const char *level, struct figures figures, GError **error);
 
 /* Whether the account's last delivery to this address on the claim's channel failed or expired.
  * False if the ledger does not answer. */

@@ -139,12 +139,16 @@ bool ledger_permit(struct ledger *ledger, const struct channel *channel, unsigne
 }
 
 bool ledger_start(struct ledger *ledger, const struct claim *claim, const char *carrier,
-                  GError **error)
+                  const char *level, struct figures figures, GError **error)
 {
     OWNED(params) params = params_new();
     params_text(params, claim->id.text);
     params_number(params, claim->fence);
     params_text(params, carrier);
+    params_text(params, level);
+    params_text(params, figures.balance);
+    params_text(params, figures.threshold);
+    params_number(params, figures.period);
     g_autoptr(PGresult) rows = ledger_call(ledger, "start", params, error);
     return rows && (cell_flag(rows, 0, 0) ||
                     error_set(error, ERROR_INVALID, "the delivery has changed hands"));
