@@ -110,6 +110,8 @@ static void a_loss_in_plain_words_is_a_bounce(void **state G_GNUC_UNUSED)
           "bounce a@y.test 5.1.1;bounce b@y.test 5.2.2;");
     check("X-Failed-Recipients: a@y.test\nIn-Reply-To: <d@x>\n\nEi onnistunut.",
           "bounce a@y.test <d@x>;");
+    check(DAEMON("Mail delivery failed") "a@y.test: retry timeout exceeded" COPY,
+          "bounce a@y.test <d@x>;");
     check(DAEMON("Report") FAILED COPY, "bounce a@x 5.1.1 <d@x>;");
     check("Content-Type: text/html\n" DAEMON("Hi") "<p>We couldn't <b>deliver</b> it.</p>"
                                                    "<p>a@y.test</p>Message-ID: &lt;d@x&gt;",

@@ -35,14 +35,9 @@ static const char delay_words[] =
     "warning (message )?only|(only|just) a warning|(not|n.t|no) (need|have) to re-?send|"
     "will (be )?(retr(y|ied)|re-?attempt|try again|keep (on )?trying|"
     "continue (to (try|attempt|retry)|trying|for))|attempts will continue|"
-    "still (being|trying|in the queue|queued)|(has been|is|was) delayed|not (yet been|been "
-    "yet|yet) "
-    "delivered|verzöger|noch nicht|retardé|retrasad|atrasad|задерж|遅延|延迟|延遲";
-
-/* Said by a server that never got an answer to quote. */
-static const char timeout_words[] =
-    "retry time(out)? (exceeded|not reached)|failing for a long time|"
-    "did not accept our requests to connect";
+    "still (being|trying|in the queue|queued)|(has been|is|was) delayed|"
+    "not (yet been|been yet|yet) delivered|"
+    "verzöger|noch nicht|retardé|retrasad|atrasad|задерж|遅延|延迟|延遲";
 
 static const char loss_words[] =
     "undeliver|non-?deliver|returned (e?mail|to sender)|failure notice|\\(failure\\)|"
@@ -52,9 +47,8 @@ static const char loss_words[] =
     "user unknown|mailbox (is )?full|(was|were|been) (rejected|refused)|"
     "unzustellbar|nicht zugestellt|non remis|pas pu être (remis|distribué)|"
     "no se (pudo|puede|ha podido) entregar|não (foi|pôde ser) entregue|"
-    "не (может быть "
-    ")?доставлен|(送信|配信)(でき|に失敗)|退信|[无無]法(投[递遞]|送[达達])|" REPLY_CODE(
-        "5") "5\\.\\d";
+    "не (может быть )?доставлен|"
+    "(送信|配信)(でき|に失敗)|退信|[无無]法(投[递遞]|送[达達])|" REPLY_CODE("5") "5\\.\\d";
 
 /* As valid UTF-8; empty if there is none. */
 static char *header_of(GMimeMessage *message, const char *name)
@@ -105,8 +99,6 @@ static enum mail_kind kind_of_words(GMimeMessage *message, const char *words)
     bool has_failed = header_matches(message, "X-Failed-Recipients", ".");
     if (header_matches(message, "Subject", delay_subject) ||
         (!has_failed && pattern_matches(delay_words, line)))
-        return MAIL_DELAY;
-    if (pattern_matches(timeout_words, line) && !pattern_matches(REPLY_CODE("5"), line))
         return MAIL_DELAY;
     /* What follows a colon may be our own subject. */
     g_autofree char *subject = header_of(message, "Subject");
