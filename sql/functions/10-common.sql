@@ -6,6 +6,7 @@
 --   key = ANY (ARRAY[value])   a join that looks up each value
 --   OFFSET 0                   a subquery that runs once for each outer row
 --   (condition) IS TRUE        a filter that chooses no index
+-- `= ANY` on an index's second column may become a filter, so such lists are gone through in a loop.
 
 -- Under customer_column an id belongs to its rule, and the row's last episode says whose it is.
 CREATE FUNCTION recorded_owner(of_origin text, of_account text) RETURNS text

@@ -233,10 +233,11 @@ END $$;
 CREATE FUNCTION rearm_levels(of_origin text, of_channel text, accounts text[], versions integer[],
                              levels text[]) RETURNS void LANGUAGE plpgsql :settings AS $$
 BEGIN
-    UPDATE cooldown c SET rearmed_to = r.level, voided_at = now()
-    FROM unnest(accounts, versions, levels) r(account, version, level)
-    WHERE c.origin = of_origin AND c.account = ANY (ARRAY[r.account]) AND c.channel = of_channel
-      AND c.version = r.version;
+    FOR i IN 1 .. cardinality(accounts) LOOP
+        UPDATE cooldown SET rearmed_to = levels[i], voided_at = now()
+        WHERE origin = of_origin AND account = accounts[i] AND channel = of_channel
+          AND version = versions[i];
+    END LOOP;
 END $$;
 
 -- The channel is up again, so the misses since `outage_began` were probably its own.

@@ -28,8 +28,10 @@ END $$;
 CREATE FUNCTION fingerprinted(of_origin text, fingerprints bigint[]) RETURNS SETOF text
 LANGUAGE plpgsql :settings AS $$
 BEGIN
-    RETURN QUERY SELECT account FROM episode
-                 WHERE origin = of_origin AND fingerprint = ANY (fingerprints) AND ended_at IS NULL;
+    RETURN QUERY
+    SELECT e.account FROM unnest(fingerprints) f, LATERAL (
+        SELECT account FROM episode WHERE origin = of_origin AND fingerprint = f AND ended_at IS NULL
+        OFFSET 0) e;
 END $$;
 
 -- The open one, or else the last.
@@ -145,6 +147,14 @@ BEGIN
     RETURN false;
 END $$;
 
+-- Since the rule's last scan began. If it is at zero now, nobody knows since when.
+CREATE FUNCTION was_just_forgotten(of_origin text, of_customer text) RETURNS boolean
+LANGUAGE plpgsql STABLE :settings AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM action WHERE account = of_customer AND command = 'forget'
+                   AND at > (SELECT succeeded_at - span(took_ms) FROM origin WHERE name = of_origin));
+END $$;
+
 -- For rows that were read so many milliseconds ago. An episode that has changed since is left
 -- alone: a slow scan must not undo what an instant check has seen.
 CREATE FUNCTION note_episodes(of_origin text, sightings jsonb, skip_records jsonb, age_ms bigint)
@@ -179,7 +189,8 @@ BEGIN
     END LOOP;
 
     WITH begun AS MATERIALIZED (
-        SELECT *, is_out AND NOT is_first_scan AND account NOT IN (SELECT unnest(still_out)) AS runs_out
+        SELECT *, is_out AND NOT is_first_scan AND account NOT IN (SELECT unnest(still_out))
+                  AND NOT was_just_forgotten(of_origin, coalesce(customer, account)) AS runs_out
         FROM unnest(news) WHERE fingerprint IS NOT NULL AND account NOT IN (SELECT unnest(kept))
     ), recorded AS (
         INSERT INTO episode (origin, account, customer, due_at, ran_out_at, fingerprint, is_out,

@@ -29,10 +29,13 @@ CREATE FUNCTION watch_cooldowns(of_origin text, accounts text[]) RETURNS void
 LANGUAGE plpgsql :settings AS $$
 DECLARE
     cooling timestamptz := cooling_since(of_origin);
+    of_account text;
 BEGIN
-    UPDATE cooldown c SET is_watched = true
-    WHERE origin = of_origin AND account = ANY (accounts) AND NOT is_watched
-      AND (pending IS NOT NULL OR awaits_recovery(c, cooling));
+    FOREACH of_account IN ARRAY accounts LOOP
+        UPDATE cooldown c SET is_watched = true
+        WHERE origin = of_origin AND account = of_account AND NOT is_watched
+          AND (pending IS NOT NULL OR awaits_recovery(c, cooling));
+    END LOOP;
 END $$;
 
 -- The next page of the accounts that are watched. A recovery ends that only here, when it has

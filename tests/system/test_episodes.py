@@ -220,6 +220,15 @@ def test_a_report_of_loss_takes_a_warning_back_even_after_the_end(site, clock, t
     assert [row[0] for row in site.sql(EPISODES)] == [1, 3]
 
 
+def test_an_account_that_is_forgotten_at_zero_does_not_run_out_again(site, clock):
+    site.add_many(2)
+    scan(site, 5, 50)
+    scan(site, 0, 50)
+    site.run("forget", 1)
+    scan(site, 0, 0)
+    assert [row[:2] for row in site.sql(EPISODES)] == [(1, False), (2, OUT)]
+
+
 def test_reminders_are_counted_by_level_and_episode_and_outlast_pruning(site):
     story = Story(site)
     story.rule({"reminders": 1, "level.critical": 2})

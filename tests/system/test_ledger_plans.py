@@ -52,6 +52,35 @@ def test_every_plan_finds_its_deliveries_by_index(site, postgres, history):
     assert {scan[0] for scan in scans if not scan[1].startswith("Index Cond")} == set()
 
 
+FILTERED = re.compile(r"Scan (?:using \w+ )?on (delivery|queue|cooldown|episode)\b.* loops=(\d+).*\n"
+                      r"(?:\s*(?:Index Cond|TID Cond|Filter): .*\n)*"
+                      r"\s*Rows Removed by Filter: (\d+)")
+
+
+@pytest.mark.own_postgres(**{"shared_preload_libraries": "auto_explain",
+                             "auto_explain.log_min_duration": 0,
+                             "auto_explain.log_analyze": "on", "auto_explain.log_timing": "off",
+                             "auto_explain.log_nested_statements": "on"})
+def test_a_plan_made_for_an_empty_ledger_reads_no_more_once_it_is_full(site, postgres):
+    """No statement passes over more rows than a page has accounts."""
+    site.add_many(2500)
+    daemon = site.start({
+        "rule low_balance": {"channels": "out", "rearm": 5, "reminders": 1, "interval": "1s",
+                             "level.empty": 0},
+        "channel out": {"type": "redis_list", "list": "out"}})
+    wait_until(lambda: site.redis.client.llen("out") == 2500)
+    site.sql("UPDATE accounts SET balance = 0")
+    wait_until(lambda: site.redis.client.llen("out") == 5000)
+    site.sql("UPDATE accounts SET balance = 6")
+    wait_until(lambda: site.value("SELECT count(rearmed_to) = 2500 FROM alertd.cooldown"))
+    site.sql("UPDATE accounts SET balance = 100")
+    wait_until(lambda: site.value("SELECT bool_and(rearmed) FROM alertd.cooldown"))
+    daemon.stop()
+
+    scans = list(FILTERED.finditer(postgres.log))
+    assert scans and [it[0] for it in scans if int(it[2]) * int(it[3]) > 1000][:3] == []
+
+
 def test_claims_do_not_each_pass_over_what_an_old_snapshot_keeps(site):
     """As pg_dump's does: every delivery since its start stays at the head of the queue's index."""
     site.run("migrate")
