@@ -21,13 +21,16 @@ END $$;
 -- A batch of the deliveries that are a day overdue, and whose rule, route or channel has been in
 -- no daemon's config for a day. `status` is what end_orphans() will make of each.
 CREATE FUNCTION orphans()
-RETURNS TABLE (id text, origin text, channel text, account text, level text, status text)
+RETURNS TABLE (id text, origin text, channel text, account text, customer text, level text,
+               status text)
 LANGUAGE plpgsql :settings AS $$
 DECLARE
     horizon timestamptz := now() - interval '1 d';
 BEGIN
     RETURN QUERY
-    SELECT q.delivery, q.origin, q.channel, q.account, q.level, final_status(q.delivery, 'expired')
+    SELECT q.delivery, q.origin, q.channel, q.account,
+           nullif(owner_of(q.origin, q.account), q.account), q.level,
+           final_status(q.delivery, 'expired')
     FROM origin o, channel c, LATERAL (
         SELECT * FROM queue w
         WHERE w.carrier = c.name AND w.origin = o.name AND w.due_at < horizon AND w.is_next

@@ -27,8 +27,10 @@ static char *event_of(const struct runtime *runtime, const struct orphan *orphan
         .status = orphan->status,
         .reply = ORPHAN_REASON,
     };
-    return payload_of_own_event(type, ledger_now(runtime->ledger), 1,
-                                ending_fields(config, &ending), NULL);
+    json_t *fields = ending_fields(config, &ending);
+    if (orphan->customer)
+        json_object_set_new(fields, "customer", json_string(orphan->customer));
+    return payload_of_own_event(type, ledger_now(runtime->ledger), 1, fields, NULL);
 }
 
 /* Returns how many it ended. */

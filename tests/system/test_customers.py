@@ -7,6 +7,7 @@ import pytest
 
 from harness.console import Session
 from harness.http_client import READ, grant_access, listen
+from harness.producer import Producer
 from harness.story import Story
 
 KEYS = "SELECT id, owner, phone, email, balance, 10 AS threshold FROM keys"
@@ -99,6 +100,18 @@ def test_forget_goes_by_the_customer_of_an_event(site, story):
     left = [json.loads(bytes(body)) for body, in site.sql("SELECT body FROM alertd.event")]
     assert sorted((it["account"], it.get("customer")) for it in left if "rule" in it) == [
         ("1", "2"), ("2", None)]
+
+
+def test_an_orphans_failure_is_told_of_its_customer(site, story):
+    site.run("once", expect=75, overrides={"rule keys": {"delay.sms": "1h"}})
+    site.sql("""UPDATE alertd.queue SET due_at = now() - interval '2 d';
+                UPDATE alertd.origin SET known_at = now() - interval '2 d'""")
+
+    site.start({"rule keys": None, "channel out": {"type": "redis_list", "list": "out"},
+                "route audit": {"on": "alert.failed", "notify": "out"}})
+
+    events = Producer(site.redis).read("out", 3)
+    assert {it["account"]: it.get("customer") for it in events} == {"1": "2", "2": "1", "3": "1"}
 
 
 def test_a_customers_rows_are_found_without_reading_the_others(site, story):

@@ -57,8 +57,9 @@ bool ledger_prune(struct ledger *ledger, millis keep, struct pruning *pruning, G
 /* A delivery that is long overdue, and that no daemon's config can send. */
 struct orphan {
     const char *id, *origin, *channel, *account, *level;
-    enum status status; /* what it will end as */
-    const char *event;  /* set by the caller, to be raised when it ends */
+    const char *customer; /* NULL where it is the account */
+    enum status status;   /* what it will end as */
+    const char *event;    /* set by the caller, to be raised when it ends */
 };
 
 /* A batch, as an array of `struct orphan`. Their text lives in `text`. */

@@ -174,6 +174,7 @@ GArray *ledger_orphans(struct ledger *ledger, GStringChunk *text, GError **error
             .origin = row_text(row, "origin"),
             .channel = row_text(row, "channel"),
             .account = row_text(row, "account"),
+            .customer = row_text(row, "customer"),
             .level = row_text(row, "level"),
             .status = status_from_name(row_text(row, "status")),
         };
