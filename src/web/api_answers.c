@@ -36,6 +36,16 @@ void api_status(struct exchange *exchange)
     api_reply(exchange, MHD_HTTP_OK, status_json(status));
 }
 
+/* These answers are arrays, which have no room for it. */
+static void tell_where_records_begin(struct exchange *exchange, const GPtrArray *notes)
+{
+    for (unsigned i = 0; i < notes->len; i++) {
+        const struct note *note = notes->pdata[i];
+        if (note->kind == NOTE_RECORDS_BEGIN)
+            exchange_add_header(exchange, "Records-Begin", "%s", clock_format(note->at).text);
+    }
+}
+
 void api_report(struct exchange *exchange)
 {
     OWNED(cost_report) report = calls_make_report(exchange, NULL, NULL);
@@ -43,6 +53,7 @@ void api_report(struct exchange *exchange)
         return;
     if (calls_flag(exchange, "total"))
         cost_report_fold(report);
+    tell_where_records_begin(exchange, report->notes);
     api_reply(exchange, MHD_HTTP_OK, cost_report_json(report));
 }
 
@@ -55,10 +66,12 @@ void api_run_outs(struct exchange *exchange)
             : run_out_report_make(exchange->ops, exchange_field(exchange, "since"),
                                   exchange_field(exchange, "until"),
                                   exchange_field(exchange, "notice"), &error);
-    if (report)
-        api_reply(exchange, MHD_HTTP_OK, run_out_report_json(report));
-    else
+    if (!report) {
         calls_fail(exchange, error);
+        return;
+    }
+    tell_where_records_begin(exchange, report->notes);
+    api_reply(exchange, MHD_HTTP_OK, run_out_report_json(report));
 }
 
 void api_warned(struct exchange *exchange)
@@ -120,6 +133,7 @@ void api_deliveries(struct exchange *exchange)
         g_autofree char *query = calls_next_query(exchange, history_more(history));
         exchange_add_header(exchange, "Link", "<" API_ROOT "/deliveries?%s>; rel=\"next\"", query);
     }
+    tell_where_records_begin(exchange, history_notes(history));
     api_reply(exchange, MHD_HTTP_OK, json_incref(deliveries));
 }
 

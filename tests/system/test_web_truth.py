@@ -46,6 +46,10 @@ def test_dates_are_read_as_people_write_them(site, port):
     assert steps == ["00:00:00"] * 52
     old = session.read("/report?since=2037-01-01&until=2037-01-31")
     assert "The records begin at 2037-09-01" in old and "Nothing was sent" not in old
+    for route in "report", "report/run-outs", "deliveries":
+        begins = [port.get(f"/api/v1/{route}?since={since}", token=ACT).headers["Records-Begin"]
+                  for since in ("101d", "99d")]
+        assert begins[0].startswith("2037-09-01T") and begins[1] is None, route
     assert "records before 2037-09-01" in site.run("report", "--since", "365d").stderr
 
 
