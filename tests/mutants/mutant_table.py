@@ -29,6 +29,7 @@ class Mutant:
     old: str
     new: str
     tests: list[str]
+    hangs: bool = False  # it keeps something from happening, which only a wait in vain can show
 
     def flaw(self, tree: Path) -> str | None:
         """Why it cannot be tried on this tree."""

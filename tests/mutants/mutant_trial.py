@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 
 from mutant_table import TOP, is_unit
 
-# Seconds. A caught mutant often makes its test wait this long. It must outlast a lease.
-PATIENCE = "30"
+# Seconds. A mutant that hangs makes its test wait this long. It must outlast a lease.
+PATIENCE = 30
 TEST_TIMEOUT = 150
 # How pytest words a failure that may as well be the machine's fault.
 NO_FINDING = ("failed on setup", "collection failure", "Failed: Timeout")
@@ -21,6 +21,7 @@ class Failure:
     test: str
     message: str
     is_finding: bool = True  # false if the test could not start, or ran out of time
+    has_waited: bool = False  # for so long that a wait may have ended it
 
     def __str__(self) -> str:
         first_line = self.message.partition("\n")[0]
@@ -44,7 +45,8 @@ def first_failure(results: Path) -> Failure | None:
         for problem in case.findall("failure") + case.findall("error"):
             test = f"{case.attrib['classname'].rpartition('.')[2]}.py::{case.attrib['name']}"
             message = problem.attrib["message"]
-            return Failure(test, message, not message.startswith(NO_FINDING))
+            return Failure(test, message, not message.startswith(NO_FINDING),
+                           has_waited=float(case.attrib["time"]) >= PATIENCE)
     return None
 
 
@@ -55,7 +57,7 @@ def run_system(tests: list[str], folder: Path, jobs: int) -> Failure | None:
         code = subprocess.run(
             [sys.executable, "-B", "-m", "pytest", "-xq", "-p", "no:cacheprovider", *workers,
              f"--timeout={TEST_TIMEOUT}", f"--junitxml={results}", "--tb=short", *tests],
-            env={"ALERTD_PATIENCE": PATIENCE, **os.environ, "ALERTD": str(folder / "alertd")},
+            env={**os.environ, "ALERTD_PATIENCE": str(PATIENCE), "ALERTD": str(folder / "alertd")},
             cwd=TOP / "tests/system", stdin=subprocess.DEVNULL, stdout=log, stderr=log).returncode
     if code == 0:
         return None
