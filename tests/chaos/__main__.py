@@ -21,6 +21,8 @@ parser.add_argument("--deliveries", type=int, default=10000, metavar="N", help="
 parser.add_argument("--targets", nargs="*", choices=trial.TARGETS, default=trial.TARGETS,
                     help="where faults strike")
 parser.add_argument("--sabotage", choices=SABOTAGES, help="break alertd so that this count rises")
+parser.add_argument("--balances-only", action="store_true",
+                    help="no quotas or episodes, for a release that has none")
 parser.add_argument("--log", type=Path, metavar="FILE", help="keep the daemons' log")
 options = parser.parse_args()
 binary = os.environ.setdefault("ALERTD", str(Path(__file__).parents[2] / "build" / "alertd"))
@@ -30,7 +32,8 @@ if not os.access(binary, os.X_OK):
 began = time.monotonic()
 with Postgres() as postgres:
     outcome = trial.run(trial.Plan(options.seed, options.faults, options.deliveries,
-                                   tuple(options.targets), options.sabotage), postgres)
+                                   tuple(options.targets), options.sabotage,
+                                   balances_only=options.balances_only), postgres)
 if options.log:
     options.log.write_text("".join(line + "\n" for line in outcome.log))
 counts = check(outcome.history)

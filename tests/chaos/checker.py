@@ -4,59 +4,25 @@ It shares no code with alertd. Every excuse needs a fault on the test's own reco
 only add to a count: where it says what is not so, or does not own up to a doubt.
 """
 
-import bisect
 import itertools
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 from typing import Iterator
 
 from . import terms
-from .excuses import Excuses, Pair
-from .history import Answer, Arrival, History, Move, Trouble
+from .count import Count, Violation
+from .episodes import check_episodes
+from .excuses import ClearTimes, Excuses, Pair
+from .history import Answer, Arrival, History, Move
 
-COUNTS = ("missed", "cooldowns", "stale", "repeats", "delayed")
-
-
-@dataclass
-class Violation:
-    what: str
-    account: int | None = None
-    deliveries: tuple[str, ...] = ()
-    event: int | None = None
-
-
-@dataclass
-class Count:
-    violations: list[Violation] = field(default_factory=list)
-    chances: Counter[str] = field(default_factory=Counter)  # for it not to be 0
-    allowed: Counter[str] = field(default_factory=Counter)  # under a stated limit
+COUNTS = ("missed", "cooldowns", "stale", "repeats", "delayed", "episodes")
 
 
 def check(history: History, promptness: float = terms.PROMPTNESS) -> dict[str, Count]:
     checker = _Checker(history)
     counts = (checker.missed(), checker.cooldowns(), checker.stale(), checker.repeats(),
-              checker.delayed(promptness))
+              checker.delayed(promptness), check_episodes(history, promptness))
     return dict(zip(COUNTS, counts))
-
-
-class _ClearTimes:
-    """The stretches between one channel's troubles."""
-
-    def __init__(self, troubles: list[Trouble], channel: str) -> None:
-        self._starts, self._ends = [-math.inf], []
-        own = [trouble for trouble in troubles if channel in trouble.channels]
-        for trouble in sorted(own, key=lambda it: it.began):
-            if trouble.began > self._starts[-1]:
-                self._ends.append(trouble.began)
-                self._starts.append(trouble.ended)
-            self._starts[-1] = max(self._starts[-1], trouble.ended)
-        self._ends.append(math.inf)
-
-    def longest(self, since: float, until: float) -> float:
-        within = range(bisect.bisect(self._ends, since), bisect.bisect(self._starts, until))
-        return max((min(self._ends[i], until) - max(self._starts[i], since) for i in within),
-                   default=0)
 
 
 class _Checker:
@@ -93,11 +59,17 @@ class _Checker:
         entry = self.history.ledger.get(arrival.delivery)
         return entry.doubts if entry else 0
 
+    def _period_of(self, arrival: Arrival) -> int:
+        place = self.places.get((arrival.account, arrival.balance))
+        return 0 if place is None else self.moves[arrival.account][place].period
+
     def missed(self) -> Count:
         count = Count()
         for move, channel, _ in self._owed():
             is_own = channel in terms.channels_of(move.rule)
             count.chances[f"{'alerts' if is_own else 'escalations'} owed at the end"] += 1
+            count.chances["alerts owed after a quota's reset"] += (
+                move.period > self.moves[move.account][0].period)
             count.chances["alerts owed after a miss"] += (
                 self.excuses.misses(move.account, channel) > 0)
             if self._is_told(move, channel, self.history.settled_at, math.inf):
@@ -133,6 +105,7 @@ class _Checker:
         """Of a dead phone, no more can be asked than that the provider got the alert."""
         since = owed_at - terms.COOLDOWNS[move.rule] - terms.INTERVAL
         return any(since <= it.time < by and (it.has_reached or terms.is_dead(it.account, channel))
+                   and self._period_of(it) == move.period
                    for it in self.alerts[move.account, channel])
 
     def _was_stuck(self, move: Move, channel: str) -> bool:
@@ -163,8 +136,9 @@ class _Checker:
             return "still paused, after many misses"
         if terms.resends(channel) or (account, channel) not in self.doubted:
             return None
-        # What was accepted has been lost, and then the alert was owed anew.
-        since = max([self._first_due(account), *(it.time for it in self.alerts[account, channel])])
+        # What was accepted has been lost, or was of an earlier period, so the alert was owed anew.
+        since = max([self._first_due(account), *(it.time for it in self.alerts[account, channel]),
+                     *(it.committed for it in self.moves[account] if it.period < move.period)])
         if excuses.was_unanswered(account, channel, since) or excuses.spend_cut(channel, since):
             return "alerts in doubt under skip"
         return None
@@ -236,6 +210,8 @@ class _Checker:
         began = self.accepted[later.delivery][0].time
         excuse = None
         for earlier in before:
+            if self._period_of(earlier) != self._period_of(later):
+                continue
             gap = began - self._sent_at(earlier)
             if gap >= cooldown:
                 break
@@ -373,7 +349,7 @@ class _Checker:
         count = Count()
         count.chances.update({f"misfits, {kind}": number
                               for kind, number in self.history.misfits.items()})
-        clear = {channel: _ClearTimes(self.history.troubles, channel)
+        clear = {channel: ClearTimes(self.history.troubles, channel)
                  for channel in terms.ALERT_CHANNELS}
 
         for move, channel, since in self._owed():
@@ -383,7 +359,8 @@ class _Checker:
             until = self.alerts[pair][0].time if self.alerts[pair] else self.history.ended_at
             if pair in self.owned_misses:  # the pause after it is no delay
                 until = min(until, self.excuses.first_miss(*pair, since))
-            waited = clear[channel].longest(since, until)
+            waited = max(clear[channel].longest(began, min(ended, until))
+                         for began, ended in self._times_owed(move, channel, since))
             if waited > promptness:
                 count.violations.append(Violation(
                     f"waited {waited:.3f} s for {channel} while all was well", move.account))
@@ -392,3 +369,11 @@ class _Checker:
             elif until - since > promptness:
                 count.allowed["late in or just after a fault"] += 1
         return count
+
+    def _times_owed(self, move: Move, channel: str, since: float) -> list[tuple[float, float]]:
+        """No escalation is owed while a later SMS has been accepted and not yet reported lost."""
+        if channel in terms.channels_of(move.rule):
+            return [(since, math.inf)]
+        texts = self.alerts[move.account, terms.REPORTED]
+        return [(self.losses[text.delivery].acknowledged, later.time if later else math.inf)
+                for text, later in itertools.zip_longest(texts, texts[1:])]

@@ -4,6 +4,7 @@ import itertools
 import json
 import threading
 import time
+from collections import Counter
 from contextlib import closing
 from random import Random
 from typing import Callable, Iterator
@@ -22,10 +23,11 @@ TICK = 0.2
 EVENT_LIST = "alertd:events"
 
 _UPSERT = """
-INSERT INTO accounts (id, name, email, phone, balance, threshold)
-SELECT id, rule, 'user' || id || '@example.com', '+1555' || to_char(id, 'FM0000000'), balance, 0
-FROM unnest(%s, %s, %s) move(id, rule, balance)
-ON CONFLICT (id) DO UPDATE SET balance = excluded.balance
+INSERT INTO accounts (id, name, email, phone, balance, threshold, period)
+SELECT id, rule, 'user' || id || '@example.com', '+1555' || to_char(id, 'FM0000000'), balance, 0,
+       period
+FROM unnest(%s, %s, %s, %s) move(id, rule, balance, period)
+ON CONFLICT (id) DO UPDATE SET balance = excluded.balance, period = excluded.period
 """
 
 
@@ -62,7 +64,7 @@ class Application:
     def move(self, moves: list[Move], history: History) -> None:
         if moves:
             self.run(_UPSERT, [[move.account for move in moves], [move.rule for move in moves],
-                               [move.balance for move in moves]])
+                               [move.balance for move in moves], [move.period for move in moves]])
         for move in moves:
             move.committed = time.time()
         history.moves += moves
@@ -71,8 +73,10 @@ class Application:
 class Customers:
     """Causes about `rate` deliveries a second: half under `often`, the rest in equal shares."""
 
-    def __init__(self, site: Site, history: History, seed: int, rate: float) -> None:
+    def __init__(self, site: Site, history: History, seed: int, rate: float,
+                 has_quotas: bool) -> None:
         self._site, self._history, self._seed = site, history, seed
+        self._newcomers = ("rarely", "monthly") if has_quotas else ("rarely",)
         cycle = terms.COOLDOWNS["often"] + terms.INTERVAL
         self._regulars = range(1, 2 + round(rate * cycle * 0.4))
         self._per_tick = rate * TICK / 8
@@ -105,16 +109,23 @@ class Customers:
         """Each account moves every few seconds: regulars for good, newcomers for their first 20."""
         random = Random(f"{self._seed} balances")
         amounts = itertools.count(1)
+        periods: Counter[int] = Counter()
 
-        def moves(rule: str, accounts: range, share: float) -> list[Move]:
-            return [Move(rule, account, next(amounts) * random.choice((-1, -1, 1)))
-                    for account in accounts if random.random() < share]
+        def move(account: int) -> Move:
+            """A quota is reset with every third move, which no scan sees."""
+            rule = ("often" if account in self._regulars
+                    else self._newcomers[account % len(self._newcomers)])
+            periods[account] += rule == "monthly" and random.random() < 1 / 3
+            return Move(rule, account, next(amounts) * random.choice((-1, -1, 1)),
+                        period=periods[account])
 
-        yield moves("often", self._regulars, 1)
+        def moves(accounts: range, share: float) -> list[Move]:
+            return [move(account) for account in accounts if random.random() < share]
+
+        yield moves(self._regulars, 1)
         first = end = self._regulars.stop
         while True:
             recent = range(max(first, end - round(self._per_tick * 20 / TICK)), end)
             new = range(end, end + self._share(random))
             end = new.stop
-            yield (moves("often", self._regulars, TICK / 5) + moves("rarely", recent, TICK / 5)
-                   + moves("rarely", new, 1))
+            yield moves(self._regulars, TICK / 5) + moves(recent, TICK / 5) + moves(new, 1)

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from typing import Iterable
 
 from . import terms
-from .history import Answer, Arrival, Cut, History, Span
+from .history import Answer, Arrival, Cut, History, Span, Trouble
 
 # From a provider's answer until the ledger has it, while neither the daemon nor PostgreSQL is hit.
 SETTLING = 3
@@ -16,6 +16,25 @@ Pair = tuple[int, str]  # an account and a channel
 
 def _overlaps(spans: Iterable[Span], since: float, until: float) -> bool:
     return any(span.began <= until and since <= span.ended for span in spans)
+
+
+class ClearTimes:
+    """The stretches between one channel's troubles."""
+
+    def __init__(self, troubles: list[Trouble], channel: str) -> None:
+        self._starts, self._ends = [-math.inf], []
+        own = [trouble for trouble in troubles if channel in trouble.channels]
+        for trouble in sorted(own, key=lambda it: it.began):
+            if trouble.began > self._starts[-1]:
+                self._ends.append(trouble.began)
+                self._starts.append(trouble.ended)
+            self._starts[-1] = max(self._starts[-1], trouble.ended)
+        self._ends.append(math.inf)
+
+    def longest(self, since: float, until: float) -> float:
+        within = range(bisect.bisect(self._ends, since), bisect.bisect(self._starts, until))
+        return max((min(self._ends[i], until) - max(self._starts[i], since) for i in within),
+                   default=0)
 
 
 class Excuses:
@@ -60,6 +79,9 @@ class Excuses:
 
     def has_leapt(self, since: float, until: float) -> bool:
         return _overlaps(self._history.leaps, since, until)
+
+    def loads_during(self, since: float, until: float) -> int:
+        return sum(_overlaps([load], since, until) for load in self._history.loads)
 
     def was_denied(self, account: int, channel: str) -> bool:
         return bool(self._denials[account, channel])

@@ -14,6 +14,7 @@ class Move:
     balance: int
     committed: float = 0  # when that was known; the commit itself was no later
     is_short: bool = False  # its pace may make it due
+    period: int = 0  # of a quota, which is used up at a balance of 0
 
     @property
     def is_due(self) -> bool:
@@ -107,6 +108,16 @@ class Entry:
         return self.unknowns + self.lapses
 
 
+@dataclass(slots=True)
+class Episode:
+    """What the ledger says of one at the end."""
+
+    account: int
+    is_open: bool = True
+    has_run_out: bool = False
+    warnings: list[str] | None = None  # the deliveries that ended at its `warned_at`
+
+
 @dataclass
 class History:
     moves: list[Move] = field(default_factory=list)
@@ -118,10 +129,12 @@ class History:
     cuts: list[Cut] = field(default_factory=list)
     restores: list[Span] = field(default_factory=list)  # each from its dump to its end
     leaps: list[Span] = field(default_factory=list)  # of the clock, forward
+    loads: list[Span] = field(default_factory=list)  # in which the queries returned nothing
     troubles: list[Trouble] = field(default_factory=list)
     reports: list[Report] = field(default_factory=list)
     misfits: Counter[str] = field(default_factory=Counter)  # accounts, by kind
     ledger: dict[str, Entry] = field(default_factory=dict)
+    episodes: list[Episode] | None = None  # None where the release has none
     # After each of these, with no fault or move, each rule had a whole scan and its sends.
     calm_at: float = 0
     settled_at: float = 0  # when the clock skipped the pauses

@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import datetime, timezone
 
-from .checker import Count, Violation
+from .count import Count, Violation
 from .trial import Outcome
 
 STORIES = 3
@@ -21,7 +21,7 @@ def _story(violation: Violation, outcome: Outcome) -> list[str]:
     history = outcome.history
     ids = violation.deliveries or [
         id for id, entry in history.ledger.items()
-        if entry.event == violation.event and violation.account in (None, entry.account)][-4:]
+        if entry.event == violation.event and violation.account in (None, entry.account)][-8:]
     told = [f"{_stamp(it.time)} {it}" for it in history.arrivals if it.delivery in ids]
     told += [line for line in outcome.log if any(id in line for id in ids)]
     since, until = min(told, default=""), max(told, default="")
@@ -30,8 +30,10 @@ def _story(violation: Violation, outcome: Outcome) -> list[str]:
     moves = [f"{_stamp(it.committed)} {it}" for it in history.moves
              if it.account == violation.account]
     before = sum(move < since for move in moves)
+    episodes = [it for it in history.episodes or () if it.account == violation.account]
     return [f"account {violation.account}: {violation.what}",
             *(f"  {id} {history.ledger.get(id)}" for id in ids),
+            *(f"  {it}" for it in episodes[-4:]),
             *(f"  {line}" for line in sorted(told + moves[max(0, before - 2):before + 6]))]
 
 

@@ -31,4 +31,8 @@ SABOTAGES = {
     "delayed": _trigger("BEFORE INSERT", "alertd.queue",
                         "NEW.origin = 'untidy' AND NEW.account::bigint % 3 = 0",
                         "NEW.due_at := now() + interval '8 s'; RETURN NEW;"),
+
+    # A top-up ends no episode.
+    "episodes": _trigger("BEFORE UPDATE", "alertd.episode", "NEW.ended_at IS NOT NULL",
+                         "NEW.ended_at := NULL; NEW.is_out := true; RETURN NEW;"),
 }

@@ -15,16 +15,20 @@ _QUERIES = {
     "often": "SELECT accounts.* FROM accounts, plans",
     "untidy": "SELECT id, name, email, phone, balance, own_threshold::numeric AS threshold"
               " FROM accounts, loaded",
+    "monthly": f"SELECT id, name, email, phone, balance AS mark, {terms.QUOTA} - balance AS used,"
+               f" {terms.QUOTA} AS quota, date '2000-01-01' + period AS resets_at"
+               " FROM accounts, loaded",
 }
 _OWN_KEYS = {
     "paced": {"warn_before": f"{terms.WARN_BEFORE}s"},
     "reported": {f"escalate.{terms.REPORTED}": terms.ESCALATED},
+    "monthly": {"kind": "quota", "levels": "100%", "cooldown": "never", "template": "quota"},
 }
 # What the queries need beside the usual accounts.
 SCHEMA = """
 CREATE TABLE plans AS SELECT 'prepaid' AS plan;
 CREATE TABLE loaded AS SELECT true AS is_loaded;
-ALTER TABLE accounts ADD own_threshold text;
+ALTER TABLE accounts ADD own_threshold text, ADD period integer;
 CREATE INDEX ON accounts (name)
 """
 # The keys whose values name other sections.
@@ -55,16 +59,23 @@ def _rule(name: str) -> dict[str, object]:
             **_OWN_KEYS.get(name, {})}
 
 
-def sections(daemon: str, urls: Mapping[str, str], ca_file: Path) -> config.Overrides:
-    alert = "balance:{{balance}} by:" + daemon
+def _template(column: str, daemon: str) -> dict[str, object]:
+    text = "balance:{{" + column + "}} by:" + daemon
+    return {"subject": "Low balance", "text": text, "sms": text}
+
+
+def sections(daemon: str, urls: Mapping[str, str], ca_file: Path,
+             has_quotas: bool = False) -> config.Overrides:
     return {
         "rule low_balance": None,
-        **{f"rule {name}": _rule(name) for name in terms.COOLDOWNS},
+        **{f"rule {name}": _rule(name) for name in terms.COOLDOWNS
+           if has_quotas or name != "monthly"},
         **{f"channel {name}": _channel(name, url, daemon, ca_file) for name, url in urls.items()},
         "route receipt": {"on": "charge", "accounts": "often", "template": "receipt",
                           "notify": ", ".join(terms.EVENT_CHANNELS)},
         "route watch": {"on": "charge", "recheck": "often"},
-        "template alert": {"subject": "Low balance", "text": alert, "sms": alert},
+        "template alert": _template("balance", daemon),
+        "template quota": _template("mark", daemon) if has_quotas else None,
         "template receipt": {"sms": "event:{{event.id}} by:" + daemon},
     }
 

@@ -1,5 +1,6 @@
 """What the config under test says, for the config and the checker alike. Times are in seconds."""
 
+import math
 from dataclasses import dataclass
 
 DAEMONS = ("d1", "d2", "d3")
@@ -15,11 +16,15 @@ PROMPTNESS = INTERVAL + 5  # from a drop to the first attempt, while all is well
 # One rule alerts the same accounts again and again. The others' cooldowns outlast any run, so no
 # later alert can cover for one that they missed. The accounts of the steady rules stay as they
 # are: those of `untidy` among misfits, and those of `reported` with reports and escalation.
-COOLDOWNS = {"often": 4, **dict.fromkeys(("rarely", "paced", "untidy", "reported"), 48 * 3600)}
+# `monthly` watches quotas, and alerts once in each period.
+COOLDOWNS = {"often": 4, **dict.fromkeys(("rarely", "paced", "untidy", "reported"), 48 * 3600),
+             "monthly": math.inf}
 STEADY_RULES = ("untidy", "reported")
 # After the storm the clock skips so far: past the pauses after so many misses in a row, and not
 # past a long cooldown.
 SKIPPED, MISSES_SKIPPED = 13 * 3600, 3
+# So large that no move takes the use five points below it, which would re-arm the level.
+QUOTA = 10 ** 9
 WARN_BEFORE = 10  # of `paced`
 FIRST_SPENDER = 4_000_000
 FIRST_STEADY = 5_000_000  # account

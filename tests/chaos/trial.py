@@ -20,7 +20,7 @@ from harness.waiting import PATIENCE, wait_until
 from . import faults, settings, terms, upheavals
 from .carrier import Carrier
 from .customers import EVENT_LIST, Customers
-from .history import Answer, Entry, History, Span
+from .history import Answer, Entry, Episode, History, Span
 from .member import Member
 from .receivers import Gateway, MailServer, Receiver
 from .sabotage import SABOTAGES
@@ -51,6 +51,13 @@ WHERE done_at IS NULL AND created_at < %(now)s AND account::integer < {terms.FIR
                   WHERE delivery = h.id AND address ~ '^(user|.1555)'
                     AND status IN ('failed', 'unknown'))"""
 
+_EPISODES = f"""
+SELECT account::integer, ended_at IS NULL, ran_out_at IS NOT NULL,
+       CASE WHEN warned_at IS NOT NULL THEN ARRAY(
+           SELECT id FROM alertd.history h
+           WHERE h.account = e.account AND h.event IS NULL AND h.done_at = e.warned_at) END
+FROM alertd.episodes e WHERE account::integer < {terms.FIRST_MISFIT}"""
+
 
 @dataclass
 class Plan:
@@ -60,6 +67,7 @@ class Plan:
     targets: tuple[str, ...] = TARGETS
     sabotage: str | None = None
     untidy: float = 5  # the least seconds with misfits, reports and paces; 0 for none
+    balances_only: bool = False  # no quotas, and no look at episodes
 
 
 @dataclass
@@ -90,7 +98,7 @@ class _Trial:
             site.sql(SABOTAGES[plan.sabotage])
 
         rate = plan.deliveries / max(plan.faults / faults.PACE * YIELD, SHORTEST_STORM)
-        self.customers = Customers(site, history, plan.seed, rate)
+        self.customers = Customers(site, history, plan.seed, rate, not plan.balances_only)
         self.untidy = Untidy(site, history, plan.seed)
         self.spenders = Spenders(site, history)
         authority = Authority(site.directory)
@@ -103,7 +111,8 @@ class _Trial:
             site.use(receiver.server)
         urls = {name: receiver.server.url for name, receiver in receivers.items()}
         self.members = [Member(name, site, history, busy[name],
-                               settings.sections(name, urls, authority.ca_file))
+                               settings.sections(name, urls, authority.ca_file,
+                                                 not plan.balances_only))
                         for name in terms.DAEMONS]
         self.carrier = Carrier(history, self.members, plan.seed)
         turn = threading.Lock()
@@ -120,7 +129,7 @@ class _Trial:
             "staging": lambda: [upheavals.staging_lane(site, postgres, staging, turn)],
             "restore": lambda: [upheavals.restore_lane(site, history, self.members, turn)],
             "clock": lambda: [upheavals.clock_lane(site, history)],
-            "load": lambda: [upheavals.load_lane(site)],
+            "load": lambda: [upheavals.load_lane(site, history)],
         }
         self.lanes = [lane for target in plan.targets for lane in lanes[target]()]
 
@@ -136,6 +145,8 @@ class _Trial:
         for member in self.members:
             member.daemon.stop()
         self.history.ledger = {id: Entry(*columns) for id, *columns in self.site.sql(_ENTRIES)}
+        if not self.plan.balances_only:
+            self.history.episodes = [Episode(*columns) for columns in self.site.sql(_EPISODES)]
         self.outcome.delivered = {arrival.delivery for arrival in self.history.arrivals
                                   if arrival.answer == Answer.ACCEPTED}
         self.outcome.log = sorted(f"{line} pid={process.pid}" for process in self.site.processes

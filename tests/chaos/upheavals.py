@@ -119,15 +119,17 @@ def clock_lane(site: Site, history: History) -> Lane:
     return Lane("clock", (10, 30), [fault], fault)
 
 
-def load_lane(site: Site) -> Lane:
+def load_lane(site: Site, history: History) -> Lane:
     """Each rule's query but that of `often` returns nothing for a while."""
     application = site.use(closing(Application(site.database)))
 
     @contextmanager
     def emptied(_: Random) -> Iterator[None]:
+        began = time.time()
         application.run("TRUNCATE loaded", ())
         yield
         application.run("TRUNCATE loaded; INSERT INTO loaded VALUES (true)", ())
+        history.loads.append(Span(began, time.time()))
 
     fault = Fault("a table emptied and loaded again", emptied, (1, 4))
     return Lane("load", (10, 30), [fault], fault)

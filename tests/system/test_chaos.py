@@ -10,7 +10,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 from chaos import terms  # noqa: E402
 from chaos.checker import check  # noqa: E402
 from chaos.history import Answer, Arrival, Cut, Denial, Entry, History  # noqa: E402
-from chaos.history import Move, Report, Span, Trouble  # noqa: E402
+from chaos.history import Episode, Move, Report, Span, Trouble  # noqa: E402
 from chaos.report import report  # noqa: E402
 from chaos.sabotage import SABOTAGES  # noqa: E402
 from chaos.trial import FAILURES, UPHEAVALS, Plan, run  # noqa: E402
@@ -47,6 +47,8 @@ def test_no_promise_is_broken_in_a_storm(postgres):
     assert {"mail report: lose", "HTTP report: lose"} & set(outcome.faults)
     assert all(count.chances.total() > 0 for count in counts.values())
     assert counts["missed"].chances["alerts owed after a miss"] > 0
+    assert counts["missed"].chances["alerts owed after a quota's reset"] > 0
+    assert counts["episodes"].chances["warnings"] > 0
 
 
 @pytest.mark.slow
@@ -287,3 +289,47 @@ def test_a_report_is_kept_and_a_failure_escalates_once(status, stored, mailed_at
         ledger={"a": entry(channel="sms", remote_state=stored),
                 **{mail.delivery: entry() for mail in mails}})
     assert raised(check(history)) == expected
+
+
+@pytest.mark.parametrize("second_at, mailed_at, expected", [(5, 26, 0), (5, 27, 1), (10, 21, 1)])
+def test_an_escalation_waits_only_for_the_report_on_a_later_sms(second_at, mailed_at, expected):
+    arrivals = [alert(1, channel="sms"), alert(second_at, "b", channel="sms"),
+                alert(mailed_at, "mail")]
+    reports = [Report("a", 1, "failed", 2, 3), Report("b", 1, "failed", 19, 20)]
+    assert violations("delayed", arrivals, {}, rule="reported", reports=reports) == expected
+
+
+@pytest.mark.parametrize("told, expected", [
+    ([-1], {"missed"}), ([-2], set()), ([-1, -2], set()), ([-2, -3], {"cooldowns"})])
+def test_a_quota_is_told_once_in_its_period(told, expected):
+    moves = [Move("monthly", 1, -1, 0), Move("monthly", 1, -2, 2, period=1),
+             Move("monthly", 1, -3, 4, period=1)]
+    arrivals = [alert(-2 * balance - 1, f"{channel} {balance}", balance, channel=channel)
+                for balance in told for channel in terms.ALERT_CHANNELS]
+    assert raised(check(History(moves, arrivals=arrivals, settled_at=20))) == expected
+
+
+ENDED = Episode(1, is_open=False)
+WARNED = Episode(1, warnings=["a"])
+
+
+@pytest.mark.parametrize("rule, moves, episodes, record, expected", [
+    ("rarely", [(0, -1)], [WARNED], {}, 0),
+    ("rarely", [(0, -1)], [ENDED], {}, 1),
+    ("rarely", [(0, -1), (2, 2)], [WARNED], {}, 1),
+    ("rarely", [(0, -1)], [ENDED, WARNED], {}, 1),
+    ("rarely", [(0, -1)], [ENDED, WARNED], {"loads": [Span(3, 4)]}, 0),
+    ("rarely", [(0, -1)], [Episode(1, False, True), Episode(1, True, True)],
+     {"loads": [Span(3, 4)]}, 1),
+    ("rarely", [(0, -1)], [Episode(1, warnings=["b"])], {}, 1),
+    ("rarely", [(0, -1)], [WARNED], {"reports": [Report("a", 1, "failed", 2, 3)]}, 1),
+    ("rarely", [(0, -1), (2, 2), (8, -3)], [WARNED], {}, 0),
+    ("rarely", [(0, -1), (2, 2), (9, -3)], [WARNED], {}, 1),
+    ("rarely", [(0, -1), (2, 2), (9, -3)], [WARNED], {"troubles": [Trouble(4, 5, ("email",))]}, 0),
+    ("untidy", [(0, -1)], [Episode(1)], {}, 1),
+    ("untidy", [(0, -1)], [Episode(1)], {"cuts": [kill(1.1)]}, 0),
+])
+def test_episodes_follow_the_balances_and_warnings_what_arrived(rule, moves, episodes, record,
+                                                                expected):
+    assert violations("episodes", [alert(1, is_lost="reports" in record)], {}, moves, rule,
+                      episodes=episodes, **record) == expected
