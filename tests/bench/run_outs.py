@@ -17,11 +17,9 @@ from rig import MILLION, Rig, http_channel, query
 
 TOKEN = "a-token-for-the-benchmark"
 ACCOUNTS = 300
+INIT = {"level.empty": 0, "rearm": "50%", "reminders": 2, "brake": 500}
 POLICIES: dict[str, dict[str, object]] = {
-    "defaults": {},
-    "rearm": {"reminders": 1, "rearm": "20%"},
-    "3d ahead": {"reminders": 1, "rearm": "20%", "warn_before": "3d"},
-}
+    "defaults": {}, "init": INIT, "3d ahead": INIT | {"warn_before": "3d"}}
 
 
 def policies(rig: Rig) -> Figures:
