@@ -39,10 +39,8 @@ add_library(alertd_lib STATIC ${sources})
 target_include_directories(alertd_lib PUBLIC include)
 target_link_libraries(alertd_lib PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
 
-# The tests build it twice more, and much of that is reading GLib's headers again and again.
-if(ALERTD_SANITIZE AND NOT ALERTD_FUZZ)
-  target_precompile_headers(alertd_lib PRIVATE <glib.h>)
-endif()
+# Much of a build would be reading GLib's headers again and again.
+target_precompile_headers(alertd_lib PRIVATE <glib.h>)
 
 include(packaging/embed.cmake)
 include(sql/embed.cmake)

@@ -1,7 +1,8 @@
 # PIE, full RELRO, stack protection and FORTIFY_SOURCE. Include it before the first target.
 include(CheckPIESupported)
 check_pie_supported()
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# The sanitizers add megabytes of pointers, which PIE would relocate at each start.
+string(COMPARE EQUAL "${ALERTD_SANITIZE}" "" CMAKE_POSITION_INDEPENDENT_CODE)
 add_compile_options(-fstack-protector-strong -fstack-clash-protection)
 add_link_options(LINKER:-z,relro LINKER:-z,now LINKER:-z,noexecstack LINKER:--as-needed)
 

@@ -52,7 +52,8 @@ def test_every_plan_finds_its_deliveries_by_index(site, postgres, history):
     assert {scan[0] for scan in scans if not scan[1].startswith("Index Cond")} == set()
 
 
-FILTERED = re.compile(r"Scan (?:using \w+ )?on (delivery|queue|cooldown|episode)\b.* loops=(\d+).*\n"
+FILTERED = re.compile(r"Scan (?:using \w+ )?on (delivery|queue|cooldown|episode)\b"
+                      r".* loops=(\d+).*\n"
                       r"(?:\s*(?:Index Cond|TID Cond|Filter): .*\n)*"
                       r"\s*Rows Removed by Filter: (\d+)")
 

@@ -60,9 +60,8 @@ char *function_set_rename(const char *sql, const char *hash)
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
     g_autofree char *suffixed = g_strconcat("\\0_", hash, NULL);
     g_autofree char *renamed = g_regex_replace(regex, sql, -1, 0, suffixed, 0, NULL);
-    GString *result = g_string_new(renamed);
-    g_string_replace(result, ":settings", SETTINGS, 0);
-    return g_string_free(result, false);
+    g_auto(GStrv) parts = g_strsplit(renamed, ":settings", -1);
+    return g_strjoinv(SETTINGS, parts);
 }
 
 char *function_set_sql(void)

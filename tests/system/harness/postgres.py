@@ -39,7 +39,7 @@ class Postgres(Server):
     def create_database(self, options: str = "") -> Database:
         database = replace(self.admin, name=f"billing_{self.port}_{next(self._serial)}")
         # Copying the files takes a third of the time of PostgreSQL 15's default.
-        if int(self.admin.value("SHOW server_version_num")) // 10000 >= 15:
+        if int((self.data / "PG_VERSION").read_text()) >= 15:
             options += " STRATEGY file_copy"
         self.admin.sql(f"CREATE DATABASE {database.name} {options}")
         return database
