@@ -44,7 +44,6 @@ bool jobs_settle(struct runtime *runtime, const struct channel *carrier, const G
         g_ptr_array_add(settlements, &job->settlement);
     }
     bool is_done =
-
         ledger_settle(runtime->ledger, carrier, (struct settlement *const *)settlements->pdata,
                       jobs->len, health, error);
     if (is_done && raises)

@@ -54,6 +54,9 @@ static void settle(struct settler *settler, const GPtrArray *jobs, struct health
     bool is_recorded;
     do {
         watchdog_expect(runtime->watchdog, 0);
+        /* After a reload or a stop, no heartbeat is left to see that a restore has ended. */
+        if (ledger_is_missing(runtime->ledger))
+            ledger_check_format(runtime->ledger, NULL);
         is_recorded = jobs_settle(runtime, settler->channel, jobs, &report, NULL);
         settler->is_failing = !is_recorded;
     } while (!is_recorded && deadline_sleep(deadline_after(PAUSE, runtime->quit)));

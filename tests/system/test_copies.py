@@ -8,7 +8,7 @@ from datetime import timedelta
 
 import pytest
 
-from harness.faults import story
+from harness.faults import Dam, story
 from harness.http_client import Endpoint, listen
 from harness.package import TOP
 from harness.postgres import Postgres, program
@@ -95,6 +95,23 @@ def test_a_restore_by_the_manual_keeps_opt_outs_links_and_cooldowns(site, is_run
     assert mailed(site) == [1, 2, 3, 4]
     assert public.post(links["user2@example.com"]).status == 200
     site.run("status")
+
+
+def test_a_reload_during_a_restore_still_records_the_send_in_flight(site):
+    site.add()
+    dam = Dam(site)
+    daemon = site.start()
+    dam.wait_for(1)
+    shell(site, f"{BACKUP}{DROP}")
+    daemon.wait_for("down", peer="ledger")
+    assert daemon.reload()["status"] == "applied"
+
+    shell(site, LOAD)
+    dam.open()
+
+    assert "recorded" not in daemon.wait_for("send", status="sent")
+    assert daemon.reload()["status"] == "applied"
+    assert mailed(site) == [1]
 
 
 def test_a_daemon_waits_for_the_end_of_a_slow_restore_and_takes_its_key(site):
