@@ -215,7 +215,10 @@ class _Checker:
             gap = began - self._sent_at(earlier)
             if gap >= cooldown:
                 break
-            if not (excuse := self._why_no_cooldown(earlier, began)):
+            excuse = self._why_no_cooldown(earlier, began)
+            if earlier.time > began:  # it may have left before a freeze, or just when it arrived
+                excuse = excuse or self._why_no_cooldown(later, earlier.time)
+            if not excuse:
                 count.violations.append(Violation(f"alerted again after {gap:.3f} s", later.account,
                                                   (earlier.delivery, later.delivery)))
                 return

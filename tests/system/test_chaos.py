@@ -206,6 +206,14 @@ def test_a_cooldown_has_no_slack(how, first, second_at, record, expected):
     assert violations("cooldowns", arrivals, {"a": first}, **record) == expected
 
 
+@pytest.mark.parametrize("reports, expected", [([Report("a", 1, "failed", 12, 12)], 0), ([], 1)])
+def test_an_alert_just_after_a_freeze_may_be_the_later_one(reports, expected):
+    arrivals = [alert(10, channel="sms"), alert(13, "b", channel="sms")]
+    ledger = {"b": entry(channel="sms", unknowns=1)}
+    assert violations("cooldowns", arrivals, ledger, cuts=[freeze(9, 12)],
+                      reports=reports) == expected
+
+
 def test_an_alert_in_doubt_does_not_hide_the_cooldown_before_it():
     arrivals = [alert(10), alert(11, "b", is_answered=False), alert(12, "c")]
     assert violations("cooldowns", arrivals, {"b": entry("unknown", unknowns=2)}) == 2
