@@ -27,6 +27,35 @@ END $$;
 CREATE FUNCTION rewound(at timestamptz, step interval) RETURNS timestamptz LANGUAGE sql STABLE
 AS $$ SELECT CASE WHEN at > now() THEN at + step ELSE at END $$;
 
+-- The same for the record, which must keep its order. `gap` runs from the last time that stays to
+-- the first that moves, and what would land before it is packed in at its start.
+CREATE FUNCTION rewound_into(gap tstzrange, at timestamptz, step interval) RETURNS timestamptz
+LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN at > now() THEN greatest(at + step, lower(gap) + (at - upper(gap)) / 1000)
+                ELSE at END
+$$;
+
+-- A message belongs to an episode by its time, so the two move together.
+CREATE FUNCTION rewind_record(step interval) RETURNS void LANGUAGE plpgsql :settings AS $$
+DECLARE
+    -- The last few seconds were probably written after the step.
+    gap tstzrange := (
+        SELECT tstzrange(max(t) FILTER (WHERE t < now() - interval '5 s') + interval '1 ms',
+                         min(t) FILTER (WHERE t > now()))
+        FROM (SELECT done_at FROM delivery
+              UNION ALL SELECT unnest(ARRAY[due_at, ran_out_at, ended_at]) FROM episode
+              UNION ALL SELECT episodes_since FROM origin) record(t));
+BEGIN
+    UPDATE origin SET episodes_since = rewound_into(gap, episodes_since, step);
+    UPDATE episode
+    SET due_at = rewound_into(gap, due_at, step), ended_at = rewound_into(gap, ended_at, step),
+        ran_out_at = rewound_into(gap, ran_out_at, step),
+        warned_at = rewound_into(gap, warned_at, step),
+        delivered_at = rewound_into(gap, delivered_at, step)
+    WHERE greatest(due_at, ran_out_at, ended_at, warned_at) > now();
+    UPDATE delivery SET done_at = rewound_into(gap, done_at, step) WHERE done_at > now();
+END $$;
+
 -- After a step back, all that is scheduled would wait for the clock to catch up.
 CREATE FUNCTION rewind(step interval) RETURNS void LANGUAGE plpgsql :settings AS $$
 DECLARE
@@ -51,13 +80,7 @@ BEGIN
                      FROM unnest(told) t)
     WHERE greatest(told_at, missed_at) > now();
     UPDATE delivery SET confirm_at = confirm_at + step WHERE confirm_at > now();
-    -- A message belongs to an episode by its time.
-    UPDATE origin SET episodes_since = episodes_since + step WHERE episodes_since > now();
-    UPDATE episode SET due_at = rewound(due_at, step), ran_out_at = rewound(ran_out_at, step),
-                       ended_at = rewound(ended_at, step), warned_at = rewound(warned_at, step),
-                       delivered_at = rewound(delivered_at, step)
-    WHERE greatest(due_at, ran_out_at, ended_at, warned_at) > now();
-    UPDATE delivery SET done_at = done_at + step WHERE done_at > now();
+    PERFORM rewind_record(step);
     UPDATE pending_escalation SET next_at = next_at + step WHERE next_at > now();
     UPDATE early_report SET received_at = received_at + step WHERE received_at > now();
 END $$;

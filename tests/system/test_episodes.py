@@ -194,6 +194,25 @@ def run_outs(site, *options):
     return row["in_time"], row["late"], row["why_not"]
 
 
+def test_a_clock_that_is_set_back_moves_no_message_into_a_later_episode(site, clock):
+    site.add()
+    scan(site)
+    scan(site, 50)
+    clock.advance(minutes=50)
+    scan(site, 3)
+    daemon = site.start({"rule low_balance": {"interval": "1s"}})
+    clock.advance(minutes=15)
+    daemon.wait_for("clock", set="forward")
+
+    clock.advance(hours=-1)
+    daemon.wait_for("clock", set="back")
+    daemon.wait_for_next("scan")
+
+    assert warned(site, 1, "--notice", "0s", expect=1)["why_not"] == "cooldown"
+    assert site.sql("SELECT warned_at IS NOT NULL, ended_at IS NOT NULL FROM alertd.episodes"
+                    " ORDER BY due_at") == [(True, True), (False, False)]
+
+
 def test_a_report_of_loss_takes_a_warning_back_even_after_the_end(site, clock, tmp_path):
     site.add_many(3)
     scan(site, 5, 5, 50)
