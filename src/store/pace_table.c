@@ -71,8 +71,7 @@ static void add_key(struct pipeline *pipeline, const struct pace_table *table)
 static bool is_ours(const struct pace_table *table)
 {
     struct prefix_standing standing = prefix_standing(table->prefix);
-    return standing.tenure == TENURE_OURS ||
-           (standing.tenure == TENURE_THEIRS && !standing.is_twin);
+    return standing.tenure != TENURE_UNKNOWN && !standing.is_twin;
 }
 
 static struct pipeline *command_on(const struct pace_table *table, const char *name)

@@ -1,5 +1,6 @@
 """Backups, restores, and staging copies that share the Redis."""
 
+import json
 import os
 import re
 import subprocess
@@ -179,6 +180,37 @@ def test_a_copy_from_a_dump_takes_no_event_and_gives_back_what_it_took(site, sta
 
     Producer(site.redis).read("out", 1)
     assert not daemon.events("down")
+
+
+def test_a_copy_gives_its_original_a_head_start_on_an_empty_redis(site, staging):
+    site.run("once")
+    shell(site, BACKUP)
+    shell(site, RESTORE, staging.database)
+    site.redis.client.flushall()
+    ping(site)
+
+    staging.start().wait_for("down", peer="redis", name="events")
+    site.start()
+
+    Producer(site.redis).read("out", 1)
+    assert not site.redis.client.exists("staged")
+
+
+def test_a_copy_takes_a_prefix_that_nobody_else_wants(site, staging):
+    site.run("once")
+    shell(site, BACKUP)
+    shell(site, RESTORE, staging.database)
+    site.redis.client.flushall()
+    staging.run("once")
+    ping(site)
+    owner = json.loads(site.redis.client.get("alertd:ledger"))
+    owner["asked"] = {tag: time - 30_000 for tag, time in owner["asked"].items()}
+    site.redis.client.set("alertd:ledger", json.dumps(owner))
+
+    copy = staging.start()
+
+    copy.wait_for("send", channel="out", status="sent")
+    assert not copy.events("down")
 
 
 def test_a_copy_leaves_the_paces_alone(site, staging):

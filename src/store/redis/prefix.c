@@ -8,14 +8,12 @@
 #define LOOK_LIFE (3 * SECOND)
 /* How long a prefix must lie unused before a stranger gets it. Cron may need longer. */
 #define SHORTEST_TERM (10 * MINUTE)
-/* After a wipe, the owner gets this long to come first again. */
-#define HEAD_START (30 * SECOND)
 
 /* KEYS[1] describes the owner, with the time at which each other ledger first `asked`. KEYS[2] is
  * the first ledger's tag. A `host` is a machine and a config file. Returns enum answer's words. */
 static const char claim_script[] =
     "local mode, tag, server, parent, host, name, term = unpack(ARGV)\n" LUA_NOW
-    "local moment, day = 10000, 86400000\n"
+    "local moment, head_start, day = 10000, 30000, 86400000\n"
     "local owner = cjson.decode(redis.call('GET', KEYS[1]) or '{\"asked\":{},\"seen\":0}')\n"
     "local first = redis.call('GET', KEYS[2]) or tag\n"
     "local function save()\n"
@@ -23,7 +21,7 @@ static const char claim_script[] =
     /* A full Redis refuses a script's first write, unless that is a deletion. */
     "  redis.call('DEL', KEYS[1])\n"
     "  redis.call('SET', KEYS[1], cjson.encode(owner))\n"
-    "  redis.call('SET', KEYS[2], first)\n"
+    "  if owner.tag then redis.call('SET', KEYS[2], first) end\n"
     "end\n"
     "local is_twin, is_same_host = owner.tag == tag, owner.host == host\n"
     "local is_child, is_parent = owner.tag == parent, owner.parent == tag\n"
@@ -32,7 +30,11 @@ static const char claim_script[] =
     "local is_rival = owner.seen > (owner.asked[asker] or owner.seen)\n"
     "local wait = owner.term or 0\n"
     "if not owner.tag then\n"
-    "  if mode == 'yield' then return {'pending', '', '', '', '', ''} end\n"
+    "  owner.asked[asker] = owner.asked[asker] or now\n"
+    "  if mode == 'yield' and math.abs(now - owner.asked[asker]) < head_start then\n"
+    "    save()\n"
+    "    return {'pending', '', '', '', '', ''}\n"
+    "  end\n"
     "elseif is_twin and (owner.server == server or is_same_host) then wait = 0\n"
     /* An original takes back what its copy took in its absence. */
     "elseif is_parent and not is_child and now - owner.since < day then wait = 0\n"
@@ -69,8 +71,9 @@ struct prefix {
 
     pthread_mutex_t lock;
     struct prefix_standing standing;
-    char *refusal; /* for TENURE_THEIRS */
-    instant look_at, yield_until;
+    char *refusal;          /* for TENURE_THEIRS */
+    enum tenure last_clear; /* the last that was OURS or THEIRS */
+    instant look_at;
 };
 
 struct prefix *prefix_new(const struct config *config, struct ledger *ledger,
@@ -142,8 +145,10 @@ static char *word_refusal(const struct config *config, const redisReply *answer)
 static void take_answer(struct prefix *prefix, struct place_tag tag, const struct pipeline *asked)
 {
     struct prefix_standing *standing = &prefix->standing;
-    if (!g_str_equal(standing->tag.text, tag.text))
+    if (!g_str_equal(standing->tag.text, tag.text)) {
         *standing = (struct prefix_standing){.tag = tag};
+        prefix->last_clear = TENURE_UNKNOWN;
+    }
     if (asked) {
         const redisReply *answer = pipeline_reply(asked, 0);
         const char *tenure = reply_string_at(answer, ANSWER_TENURE);
@@ -158,15 +163,22 @@ static void take_answer(struct prefix *prefix, struct place_tag tag, const struc
         g_free(prefix->refusal);
         prefix->refusal = word_refusal(prefix->config, answer);
     }
-    if (standing->tenure == TENURE_THEIRS)
-        prefix->yield_until = clock_now() + HEAD_START;
+    if (standing->tenure != TENURE_PENDING)
+        prefix->last_clear = standing->tenure;
+}
+
+/* A prefix without an owner may just have been wiped. So a ledger that was refused before, or that
+ * may be a copy, gives the owner a head start. */
+static bool must_yield(const struct prefix *prefix, struct place_tag parent)
+{
+    return prefix->last_clear == TENURE_THEIRS ||
+           (prefix->last_clear == TENURE_UNKNOWN && *parent.text);
 }
 
 bool prefix_claim(struct prefix *prefix, GError **error)
 {
     pthread_mutex_lock(&prefix->lock);
     prefix->look_at = FOREVER;
-    const char *mode = clock_now() < prefix->yield_until ? "yield" : "claim";
     pthread_mutex_unlock(&prefix->lock);
 
     struct ledger_place place;
@@ -174,6 +186,9 @@ bool prefix_claim(struct prefix *prefix, GError **error)
     if (!ledger_locate(prefix->ledger, &place, error) ||
         !ledger_note_place(prefix->ledger, place.tag, &parent, error))
         return false;
+    pthread_mutex_lock(&prefix->lock);
+    const char *mode = must_yield(prefix, parent) ? "yield" : "claim";
+    pthread_mutex_unlock(&prefix->lock);
     OWNED(pipeline) asked = ask(prefix, mode, &place, parent);
     pthread_mutex_lock(&prefix->lock);
     take_answer(prefix, place.tag, asked);
