@@ -52,11 +52,13 @@ WHERE done_at IS NULL AND created_at < %(now)s AND account::integer < {terms.FIR
                     AND status IN ('failed', 'unknown'))"""
 
 _EPISODES = f"""
+ANALYZE;
 SELECT account::integer, ended_at IS NULL, ran_out_at IS NOT NULL,
-       CASE WHEN warned_at IS NOT NULL THEN ARRAY(
-           SELECT id FROM alertd.history h
-           WHERE h.account = e.account AND h.event IS NULL AND h.done_at = e.warned_at) END
-FROM alertd.episodes e WHERE account::integer < {terms.FIRST_MISFIT}"""
+       CASE WHEN warned_at IS NOT NULL THEN coalesce(ids, '{{}}') END
+FROM alertd.episodes LEFT JOIN (
+    SELECT account, done_at AS warned_at, array_agg(id) AS ids FROM alertd.history
+    WHERE event IS NULL GROUP BY 1, 2) h USING (account, warned_at)
+WHERE account::integer < {terms.FIRST_MISFIT}"""
 
 
 @dataclass
