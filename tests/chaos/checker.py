@@ -231,7 +231,7 @@ class _Checker:
             return "after one that was reported lost"
         if terms.resends(earlier.channel) and self._is_in_doubt(earlier):
             return "after one in doubt, under resend"
-        if self.excuses.is_undone(earlier.time):
+        if self.excuses.is_send_undone(earlier):
             return "after one that a restore undid"
         if (terms.COOLDOWNS[self.moves[earlier.account][0].rule] < terms.SKIPPED
                 and self.excuses.has_leapt(self._sent_at(earlier), until)):
@@ -317,7 +317,7 @@ class _Checker:
             setting = terms.CHANNELS[first.channel].on_unknown
             count.chances[f"accepted and not answered, {setting}"] += not first.is_answered
             count.chances["deliveries"] += 1
-            kept = [it for it in copies[:-1] if not self.excuses.is_undone(it.time)] + copies[-1:]
+            kept = [it for it in copies[:-1] if not self.excuses.is_send_undone(it)] + copies[-1:]
             if len(kept) < len(copies):
                 count.allowed["repeats of what a restore undid"] += len(copies) - len(kept)
             if problem := self._unexplained(kept):

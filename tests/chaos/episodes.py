@@ -71,7 +71,7 @@ class _Judge:
         """Only for accounts that never move, whose every message lies in an episode."""
         sure = [it for it in self._accepted[moves[0].account]
                 if it.has_reached and not self._excuses.is_in_doubt(it)
-                and not self._excuses.is_undone(it.time) and not self._excuses.loads_during(
+                and not self._excuses.is_send_undone(it) and not self._excuses.loads_during(
                     it.time - terms.FRESHNESS - terms.TIMEOUT, it.time + terms.TIMEOUT)]
         if moves[0].rule in terms.STEADY_RULES and sure:
             self.count.chances["accounts that were surely warned"] += 1

@@ -77,6 +77,11 @@ class Excuses:
         """Whether a restore may have wiped out what the ledger learnt then."""
         return _overlaps(self._history.restores, since, (until or since) + SETTLING)
 
+    def is_send_undone(self, arrival: Arrival) -> bool:
+        """A claim from before a restore is good for a send after it, unless that is committed."""
+        claim_age = (terms.FRESHNESS + terms.TIMEOUT) * terms.resends(arrival.channel)
+        return self.is_undone(arrival.time - claim_age, arrival.time)
+
     def has_leapt(self, since: float, until: float) -> bool:
         return _overlaps(self._history.leaps, since, until)
 

@@ -214,6 +214,15 @@ def test_an_alert_just_after_a_freeze_may_be_the_later_one(reports, expected):
                       reports=reports) == expected
 
 
+@pytest.mark.parametrize("channel, first_at, expected", [
+    ("email", 17, 0), ("email", 17.001, 1), ("sms", 10, 0), ("sms", 11, 1)])
+def test_a_restore_undoes_the_claims_in_hand_unless_each_send_is_committed(channel, first_at,
+                                                                           expected):
+    arrivals = [alert(first_at, channel=channel), alert(first_at + 1, channel=channel)]
+    assert violations("repeats", arrivals, {"a": entry(channel=channel)},
+                      restores=[Span(8, 10)]) == expected
+
+
 def test_an_alert_in_doubt_does_not_hide_the_cooldown_before_it():
     arrivals = [alert(10), alert(11, "b", is_answered=False), alert(12, "c")]
     assert violations("cooldowns", arrivals, {"b": entry("unknown", unknowns=2)}) == 2
