@@ -23,16 +23,17 @@ BEGIN
     UPDATE last_use SET at = clock_timestamp() WHERE step = 0;
 END $$;
 
--- Only what lies ahead is moved back. The rest may date from before the clock went wrong.
-CREATE FUNCTION rewound(at timestamptz, step interval) RETURNS timestamptz LANGUAGE sql STABLE
-AS $$ SELECT CASE WHEN at > now() THEN at + step ELSE at END $$;
+-- Only what lies ahead is moved back. The rest may date from before the clock went wrong, or have
+-- been written since this transaction began.
+CREATE FUNCTION rewound(at timestamptz, step interval) RETURNS timestamptz LANGUAGE sql
+AS $$ SELECT CASE WHEN at > clock_timestamp() THEN at + step ELSE at END $$;
 
 -- The same for the record, which must keep its order. `gap` runs from the last time that stays to
 -- the first that moves, and what would land before it is packed in at its start.
 CREATE FUNCTION rewound_into(gap tstzrange, at timestamptz, step interval) RETURNS timestamptz
-LANGUAGE sql STABLE AS $$
-    SELECT CASE WHEN at > now() THEN greatest(at + step, lower(gap) + (at - upper(gap)) / 1000)
-                ELSE at END
+LANGUAGE sql AS $$
+    SELECT CASE WHEN at > clock_timestamp()
+                THEN greatest(at + step, lower(gap) + (at - upper(gap)) / 1000) ELSE at END
 $$;
 
 -- A message belongs to an episode by its time, so the two move together.
@@ -41,7 +42,7 @@ DECLARE
     -- The last few seconds were probably written after the step.
     gap tstzrange := (
         SELECT tstzrange(max(t) FILTER (WHERE t < now() - interval '5 s') + interval '1 ms',
-                         min(t) FILTER (WHERE t > now()))
+                         min(t) FILTER (WHERE t > clock_timestamp()))
         FROM (SELECT done_at FROM delivery
               UNION ALL SELECT unnest(ARRAY[due_at, ran_out_at, ended_at]) FROM episode
               UNION ALL SELECT episodes_since FROM origin) record(t));
@@ -82,7 +83,7 @@ BEGIN
     UPDATE delivery SET confirm_at = confirm_at + step WHERE confirm_at > now();
     PERFORM rewind_record(step);
     UPDATE pending_escalation SET next_at = next_at + step WHERE next_at > now();
-    UPDATE early_report SET received_at = received_at + step WHERE received_at > now();
+    UPDATE early_report SET received_at = rewound(received_at, step) WHERE received_at > now();
 END $$;
 
 CREATE FUNCTION caught_up(at timestamptz, step interval) RETURNS timestamptz LANGUAGE sql STABLE

@@ -1,6 +1,7 @@
 """A step of PostgreSQL's clock, or of the daemon's, stops no work and repeats none."""
 
 import glob
+from contextlib import closing
 
 import pytest
 
@@ -139,3 +140,18 @@ def test_a_cooldown_holds_for_a_process_that_has_yet_to_notice_a_step_back(site,
         site.age_cooldowns("3 days")
     [rule] = explain.wait().json()[0]["rules"]
     assert [channel["verdict"] for channel in rule["channels"]] == ["cooldown"] * 2
+
+
+def test_what_is_sent_while_a_step_back_is_followed_keeps_its_time(site, clock):
+    site.run("migrate", overrides={"rule low_balance": {"cooldown": "30m"}})
+    site.add()
+    with closing(site.database.connect()) as connection, connection.cursor() as cursor:
+        cursor.execute("BEGIN")
+        site.run("once")
+        cursor.execute(f"SELECT {site.function('rewind')}('-1 h'); COMMIT")
+    site.redis.client.flushall()
+
+    site.run("once")
+
+    assert len(site.mail.messages) == 1
+    site.run("warned", 1, "--notice", "10m", expect=1)
