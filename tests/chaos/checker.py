@@ -215,9 +215,13 @@ class _Checker:
             gap = began - self._sent_at(earlier)
             if gap >= cooldown:
                 break
+            # One that may have left before a freeze may as well have left when it arrived.
+            arrived = self.accepted[earlier.delivery][0].time
+            if arrived - self._sent_at(later) >= cooldown:
+                continue
             excuse = self._why_no_cooldown(earlier, began)
-            if earlier.time > began:  # it may have left before a freeze, or just when it arrived
-                excuse = excuse or self._why_no_cooldown(later, earlier.time)
+            if arrived > began:
+                excuse = excuse or self._why_no_cooldown(later, arrived)
             if not excuse:
                 count.violations.append(Violation(f"alerted again after {gap:.3f} s", later.account,
                                                   (earlier.delivery, later.delivery)))

@@ -206,9 +206,10 @@ def test_a_cooldown_has_no_slack(how, first, second_at, record, expected):
     assert violations("cooldowns", arrivals, {"a": first}, **record) == expected
 
 
-@pytest.mark.parametrize("reports, expected", [([Report("a", 1, "failed", 12, 12)], 0), ([], 1)])
-def test_an_alert_just_after_a_freeze_may_be_the_later_one(reports, expected):
-    arrivals = [alert(10, channel="sms"), alert(13, "b", channel="sms")]
+@pytest.mark.parametrize("second_at, reports, expected", [
+    (13.9, [Report("a", 1, "failed", 12, 12)], 0), (13.9, [], 1), (14, [], 0)])
+def test_an_alert_just_after_a_freeze_may_be_the_later_one(second_at, reports, expected):
+    arrivals = [alert(10, channel="sms"), alert(second_at, "b", channel="sms")]
     ledger = {"b": entry(channel="sms", unknowns=1)}
     assert violations("cooldowns", arrivals, ledger, cuts=[freeze(9, 12)],
                       reports=reports) == expected
