@@ -196,7 +196,7 @@ def test_an_event_is_lost_only_to_a_fault(ledger, record, expected):
     ({}, entry(), 13, {"reports": [Report("a", 1, "failed", 11, 12)]}, 0),
     ({}, entry(), 13, {"reports": [Report("a", 1, "failed", 13.1, 14)]}, 1),
     ({}, entry(), 13, {"restores": [Span(9, 11)]}, 0),
-    ({}, entry(), 13, {"restores": [Span(5, 9)]}, 1),
+    ({}, entry(), 13, {"restores": [Span(1, 2.999)]}, 1),
     ({}, entry(), 13, {"leaps": [Span(11, 11)]}, 0),
     ({}, entry(), 13, {"leaps": [Span(9, 9)]}, 1),
     ({}, entry(), 13, {"leaps": [Span(11, 11)], "rule": "rarely"}, 1),
