@@ -98,8 +98,8 @@ BEGIN
     WHERE least(due_at, failed_at) < now();
 END $$;
 
--- Once for each step, however many daemons have seen it. A lease keeps the time that it had left;
--- none is cut short, since it may have been taken after the step.
+-- Once for each step, however many daemons have seen it. A lease keeps the time that it had left.
+-- One that may have been taken after the step is not cut short, and one that must have been stays.
 CREATE FUNCTION follow_clock(jump bigint, longest_lease_ms bigint, OUT step bigint)
 LANGUAGE plpgsql :settings AS $$
 DECLARE
@@ -108,7 +108,8 @@ DECLARE
 BEGIN
     step := clock_step(last, jump);
     UPDATE queue SET leased_until = least(leased_until + span(step), latest_end)
-    WHERE fence IS NOT NULL AND (step > 0 OR leased_until > latest_end);
+    WHERE fence IS NOT NULL AND (leased_until > latest_end
+                                 OR step > 0 AND leased_until + span(step) <= latest_end);
     IF step < 0 THEN
         PERFORM rewind(span(step));
     ELSIF step > 0 THEN

@@ -155,3 +155,17 @@ def test_what_is_sent_while_a_step_back_is_followed_keeps_its_time(site, clock):
 
     assert len(site.mail.messages) == 1
     site.run("warned", 1, "--notice", "10m", expect=1)
+
+
+def test_a_claim_from_just_after_a_step_forward_lapses_in_its_time(site, clock):
+    site.add()
+    dam = Dam(site)
+    daemon = site.start({"rule low_balance": {"channels": "email"}})
+    dam.wait_for(1)
+    daemon.kill()
+    dam.open()
+    site.sql(f"UPDATE alertd.last_use SET at = at - interval '1 h';"
+             f" SELECT {site.function('follow_clock')}(3600000, 600000)")
+    clock.advance(minutes=1)
+
+    assert site.run("once").events("send", status="sent")
