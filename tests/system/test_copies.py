@@ -204,6 +204,7 @@ def test_a_copy_takes_a_prefix_that_nobody_else_wants(site, staging):
     staging.run("once")
     ping(site)
     owner = json.loads(site.redis.client.get("alertd:ledger"))
+    assert "tag" not in owner
     owner["asked"] = {tag: time - 30_000 for tag, time in owner["asked"].items()}
     site.redis.client.set("alertd:ledger", json.dumps(owner))
 
