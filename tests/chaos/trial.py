@@ -34,10 +34,12 @@ SHORTEST_STORM = 12
 # About the share of deliveries that a storm leaves time for. It only sizes the load.
 YIELD = 0.55
 
-# These read only what 0.2.0 has too. They leave out the misfits.
+# These read only what 0.2.0 has too. They leave out the misfits, also in a list.
 _ENTRIES = f"""
 SELECT d.id, account::integer, channel, (convert_from(body, 'UTF8')::json ->> 'id')::integer,
-       status, unknowns, lapses, remote_state
+       status, unknowns, lapses,
+       coalesce((SELECT value FROM jsonb_each_text(remote_states) WHERE key ~ '^(user|.1555)'),
+                remote_state)
 FROM alertd.delivery d LEFT JOIN alertd.event e ON e.key = d.event
 WHERE account::integer < {terms.FIRST_MISFIT} ORDER BY d.id"""
 _UNSCANNED = """
