@@ -239,6 +239,20 @@ def test_a_report_of_loss_takes_a_warning_back_even_after_the_end(site, clock, t
     assert [row[0] for row in site.sql(EPISODES)] == [1, 3]
 
 
+def test_a_loss_takes_a_warning_back_that_a_clock_step_left_outside(site, clock, tmp_path):
+    site.add()
+    scan(site)
+    scan(site, 50)
+    site.sql("UPDATE alertd.episode SET ended_at = due_at")
+    [mail] = site.mail.messages
+    (tmp_path / "bounce").write_text(BOUNCE.format(to=mail.recipient, id=mail.email["Message-ID"]))
+
+    with (tmp_path / "bounce").open() as pipe:
+        site.run("bounce", stdin=pipe)
+
+    assert site.value("SELECT warned_at FROM alertd.episodes") is None
+
+
 def test_an_account_that_is_forgotten_at_zero_does_not_run_out_again(site, clock):
     site.add_many(2)
     scan(site, 5, 50)

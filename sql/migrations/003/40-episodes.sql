@@ -120,8 +120,9 @@ BEGIN
         delivered_at = CASE WHEN OLD.remote_state IS DISTINCT FROM 'delivered' THEN delivered_at END,
         cause = coalesce(CASE WHEN OLD.done_at IS NULL AND ran_out_at IS NULL
                               THEN wait_cause(OLD.status, OLD.reply) END, cause)
-    WHERE account = NEW.account AND origin = NEW.origin AND due_at <= at
-      AND at < coalesce(ended_at, 'infinity');
+    WHERE account = NEW.account AND origin = NEW.origin
+      -- A step of the clock may have left its warning outside.
+      AND (due_at <= at AND at < coalesce(ended_at, 'infinity') OR warned_at = at);
     RETURN NULL;
 END $$;
 
