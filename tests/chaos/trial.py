@@ -34,12 +34,15 @@ SHORTEST_STORM = 12
 # About the share of deliveries that a storm leaves time for. It only sizes the load.
 YIELD = 0.55
 
+_HEALTHY = "'^(user|.1555)'"  # an address
 # These read only what 0.2.0 has too. They leave out the misfits, also in a list.
 _ENTRIES = f"""
 SELECT d.id, account::integer, channel, (convert_from(body, 'UTF8')::json ->> 'id')::integer,
-       status, unknowns, lapses,
-       coalesce((SELECT value FROM jsonb_each_text(remote_states) WHERE key ~ '^(user|.1555)'),
-                remote_state)
+       coalesce((SELECT r.status FROM alertd.recipient r
+                 WHERE d.status = 'cancelled' AND r.delivery = d.id AND r.address ~ {_HEALTHY}
+                   AND r.status IN ('failed', 'unknown')), status),
+       unknowns, lapses,
+       coalesce((SELECT value FROM jsonb_each_text(remote_states) WHERE key ~ {_HEALTHY}), remote_state)
 FROM alertd.delivery d LEFT JOIN alertd.event e ON e.key = d.event
 WHERE account::integer < {terms.FIRST_MISFIT} ORDER BY d.id"""
 _UNSCANNED = """
@@ -50,7 +53,7 @@ _WAITING = f"""
 SELECT count(*) FROM alertd.history h
 WHERE done_at IS NULL AND created_at < %(now)s AND account::integer < {terms.FIRST_MISFIT}
   AND NOT EXISTS (SELECT FROM alertd.recipient
-                  WHERE delivery = h.id AND address ~ '^(user|.1555)'
+                  WHERE delivery = h.id AND address ~ {_HEALTHY}
                     AND status IN ('failed', 'unknown'))"""
 
 _EPISODES = f"""
