@@ -42,7 +42,8 @@ SELECT d.id, account::integer, channel, (convert_from(body, 'UTF8')::json ->> 'i
                  WHERE d.status = 'cancelled' AND r.delivery = d.id AND r.address ~ {_HEALTHY}
                    AND r.status IN ('failed', 'unknown')), status),
        unknowns, lapses,
-       coalesce((SELECT value FROM jsonb_each_text(remote_states) WHERE key ~ {_HEALTHY}), remote_state)
+       coalesce((SELECT value FROM jsonb_each_text(remote_states) WHERE key ~ {_HEALTHY}),
+                remote_state)
 FROM alertd.delivery d LEFT JOIN alertd.event e ON e.key = d.event
 WHERE account::integer < {terms.FIRST_MISFIT} ORDER BY d.id"""
 _UNSCANNED = """
