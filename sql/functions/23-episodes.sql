@@ -155,9 +155,11 @@ BEGIN
                    AND at > (SELECT succeeded_at - span(took_ms) FROM origin WHERE name = of_origin));
 END $$;
 
--- For rows that were read so many milliseconds ago. An episode that has changed since is left
--- alone: a slow scan must not undo what an instant check has seen.
-CREATE FUNCTION note_episodes(of_origin text, sightings jsonb, skip_records jsonb, age_ms bigint)
+-- For rows that were read so many milliseconds ago, at `read_ms`. An episode that has changed since
+-- is left alone: a slow scan must not undo what an instant check has seen. After a freeze or a step
+-- of the clock the two times differ, and the earlier one counts for that.
+CREATE FUNCTION note_episodes(of_origin text, sightings jsonb, skip_records jsonb, age_ms bigint,
+                              read_ms bigint)
 RETURNS void LANGUAGE plpgsql :settings AS $$
 DECLARE
     seen timestamptz := now() - span(age_ms);
@@ -177,7 +179,8 @@ BEGIN
             s sighting := known.s;
             e episode := known.e;
         BEGIN
-            IF greatest(e.due_at, e.ran_out_at, e.ended_at) BETWEEN seen AND clock_timestamp() THEN
+            IF greatest(e.due_at, e.ran_out_at, e.ended_at)
+               BETWEEN least(seen, moment(read_ms)) AND clock_timestamp() THEN
                 kept := kept || s.account;
             ELSIF e.ended_at IS NOT NULL THEN
                 still_out := still_out || CASE WHEN e.is_out THEN ARRAY[s.account] END;

@@ -122,7 +122,7 @@ static bool is_over(const struct rule *rule, const struct account *account, cons
 }
 
 bool episodes_end(struct ledger *ledger, const struct rule *rule, GHashTable *open,
-                  const struct roster *roster, instant read_at, GError **error)
+                  const struct roster *roster, struct read_time read_at, GError **error)
 {
     OWNED(episode_news) news = episode_news_new(rule, read_at);
     GHashTableIter each;

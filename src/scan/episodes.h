@@ -11,7 +11,7 @@ struct judged_page {
     const struct rule *rule;
     const struct judge *judge;
     const GPtrArray *accounts;
-    instant read_at;
+    struct read_time read_at;
     bool is_held; /* by the brake */
 };
 
@@ -23,4 +23,4 @@ bool episodes_note(struct runtime *runtime, struct census *census, const struct 
 /* Ends those of the `open` episodes, from ledger_open_episodes(), that these rows show to be over.
  */
 bool episodes_end(struct ledger *ledger, const struct rule *rule, GHashTable *open,
-                  const struct roster *roster, instant read_at, GError **error);
+                  const struct roster *roster, struct read_time read_at, GError **error);

@@ -82,11 +82,10 @@ bool recovery_check(struct runtime *runtime, const struct rule *rule, const GPtr
         open ? ledger_recoverable(ledger, rule, ids, only_recent, error) : NULL;
     if (!cooldowns || cooldowns->len + g_hash_table_size(open) == 0)
         return cooldowns != NULL;
-    instant began = clock_now();
-    wall_time read_at = ledger_now(ledger);
+    struct read_time began = {clock_now(), ledger_now(ledger)};
     OWNED(roster) roster = source_roster(runtime->source, rule, ids, error);
     return roster && mark_recovered(runtime, rule, cooldowns, roster, error) &&
-           rearm_levels_of_healthy(ledger, rule, roster, ids, read_at, error) &&
+           rearm_levels_of_healthy(ledger, rule, roster, ids, began.by_ledger, error) &&
            episodes_end(ledger, rule, open, roster, began, error);
 }
 

@@ -34,7 +34,7 @@ static struct review review_of(struct runtime *runtime, const struct rule *rule,
     watchdog_expect(runtime->watchdog, (rule->warn_before ? 4 : 1) * rule->query_timeout);
     return (struct review){.runtime = runtime,
                            .rule = rule,
-                           .began = clock_now(),
+                           .began = {clock_now(), ledger_now(runtime->ledger)},
                            .judge = judge_new(rule, runtime->source, runtime->ledger, gate)};
 }
 
@@ -131,7 +131,7 @@ bool review_all(struct runtime *runtime, const struct rule *rule, struct gate *g
                    trust_keys(&review, error) && apply_to_all(&review, turn, error) &&
                    find_recoveries(&review, error) && record_changed_verdicts(&review, error) &&
                    is_complete(review.spool, error) &&
-                   ledger_note_whole_scan(runtime->ledger, rule, review.began, error);
+                   ledger_note_whole_scan(runtime->ledger, rule, review.began.at, error);
     *tally = review.tally;
     review_clear(&review);
     return is_done;
@@ -170,7 +170,7 @@ static void log_recheck(const struct review *review, unsigned accounts)
         review->is_escalation ? "escalate" : "recheck", TEXT("rule", review->rule->name),
         NUMBER("accounts", accounts), NUMBER("due", tally.due), NUMBER("queued", tally.queued),
         NUMBER("suppressed", tally.suppressed), NUMBER("skipped", tally.skipped),
-        NUMBER("held", tally.held), NUMBER("took_ms", clock_now() - review->began));
+        NUMBER("held", tally.held), NUMBER("took_ms", clock_now() - review->began.at));
 }
 
 bool review_some(struct runtime *runtime, const struct rule *rule, struct gate *gate,

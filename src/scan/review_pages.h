@@ -9,7 +9,7 @@
 struct review {
     struct runtime *runtime;
     const struct rule *rule;
-    instant began;
+    struct read_time began;
     bool is_large; /* worth more threads */
     struct judge *judge;
     struct spool *spool;

@@ -253,6 +253,19 @@ def test_a_loss_takes_a_warning_back_that_a_clock_step_left_outside(site, clock,
     assert site.value("SELECT warned_at FROM alertd.episodes") is None
 
 
+def test_rows_from_before_a_top_up_and_a_step_forward_begin_no_episode(site, clock):
+    site.add(balance=0)
+    scan(site)
+    read_ms = site.value("SELECT (1000 * extract(epoch FROM now()))::bigint")
+    scan(site, 50)
+    clock.advance(hours=1)
+
+    site.sql(f"SELECT {site.function('note_episodes')}('low_balance', %s, '[]', 5000, %s)",
+             ['[{"account": "1", "fingerprint": 1, "is_out": true}]', read_ms])
+
+    assert site.value("SELECT count(*) FROM alertd.episodes") == 1
+
+
 def test_an_account_that_is_forgotten_at_zero_does_not_run_out_again(site, clock):
     site.add_many(2)
     scan(site, 5, 50)

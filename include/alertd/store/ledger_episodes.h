@@ -48,8 +48,13 @@ struct account_seen {
 /* Collects accounts for one call. It copies what it is given. One thread at a time. */
 struct episode_news;
 
-/* `read_at` is when the query for their rows began. */
-struct episode_news *episode_news_new(const struct rule *rule, instant read_at);
+/* When a query began, by both clocks, since the ledger's may be set before its rows are noted. */
+struct read_time {
+    instant at;
+    wall_time by_ledger;
+};
+
+struct episode_news *episode_news_new(const struct rule *rule, struct read_time read_at);
 void episode_news_free(struct episode_news *news);
 DEFINE_OWNED(episode_news)
 

@@ -76,12 +76,12 @@ GHashTable *ledger_open_episodes(struct ledger *ledger, const struct rule *rule,
 struct episode_news {
     struct params *params;
     struct records *accounts, *skips;
-    instant read_at;
+    struct read_time read_at;
     int skip_count, skips_taken;
     bool has_any;
 };
 
-struct episode_news *episode_news_new(const struct rule *rule, instant read_at)
+struct episode_news *episode_news_new(const struct rule *rule, struct read_time read_at)
 {
     struct episode_news *news = g_new(struct episode_news, 1);
     *news = (struct episode_news){.params = params_of_rule(rule), .read_at = read_at};
@@ -129,7 +129,8 @@ void episode_news_add(struct episode_news *news, const struct account_seen *seen
 
 bool ledger_note_episodes(struct ledger *ledger, const struct episode_news *news, GError **error)
 {
-    params_number(news->params, clock_now() - news->read_at);
+    params_number(news->params, clock_now() - news->read_at.at);
+    params_number(news->params, news->read_at.by_ledger);
     return !news->has_any || ledger_do(ledger, "note_episodes", news->params, error);
 }
 
