@@ -3,6 +3,7 @@
 #include "alertd/core/address.h"
 
 #include <glib.h>
+#include <pthread.h>
 
 #define LETTER "[A-Za-z0-9_.+*@/%-]"
 
@@ -17,11 +18,17 @@ static const char particulars[] =
     "(?:(?:\\w+[_-])?(?i:s?id)|\\w+I[dD])\"?\\s*[:=]\\s*\"?\\K" LETTER "+|"
     "queued as \\K" LETTER "+)";
 
+static GRegex *regex;
+
+static void compile(void)
+{
+    regex = g_regex_new(particulars, 0, 0, NULL);
+}
+
 char *gist_of(const char *reply, const char *clean)
 {
-    static GRegex *regex;
-    if (g_once_init_enter(&regex))
-        g_once_init_leave(&regex, g_regex_new(particulars, 0, 0, NULL));
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compile);
     g_autofree char *masked = address_mask_within(reply, clean);
     g_autofree char *valid = g_utf8_make_valid(masked, -1);
     char *gist = g_regex_replace_literal(regex, valid, -1, 0, "***", 0, NULL);

@@ -1,13 +1,14 @@
 #include "pattern.h"
 
+#include <pthread.h>
 #include <string.h>
 
 const GRegex *pattern(const char *source)
 {
-    static GMutex lock;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static GHashTable *compiled;
 
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
+    pthread_mutex_lock(&lock);
     if (!compiled)
         compiled = g_hash_table_new(g_str_hash, g_str_equal);
     GRegex *regex = g_hash_table_lookup(compiled, source);
@@ -15,6 +16,7 @@ const GRegex *pattern(const char *source)
         regex = g_regex_new(source, G_REGEX_CASELESS | G_REGEX_MULTILINE, 0, NULL);
         g_hash_table_insert(compiled, g_strdup(source), regex);
     }
+    pthread_mutex_unlock(&lock);
     return regex;
 }
 
