@@ -104,11 +104,13 @@ CREATE FUNCTION follow_clock(jump bigint, longest_lease_ms bigint, OUT step bigi
 LANGUAGE plpgsql :settings AS $$
 DECLARE
     last timestamptz := (SELECT at FROM last_use FOR UPDATE);
+    -- A fence is a transaction's id, so a lower one was taken before `last`.
+    last_fence bigint := (SELECT txid_current() - age(xmin) FROM last_use);
     latest_end timestamptz := clock_timestamp() + span(longest_lease_ms);
 BEGIN
     step := clock_step(last, jump);
     UPDATE queue SET leased_until = least(leased_until + span(step), latest_end)
-    WHERE fence IS NOT NULL AND (leased_until > latest_end
+    WHERE fence IS NOT NULL AND (leased_until > latest_end OR step < 0 AND fence < last_fence
                                  OR step > 0 AND leased_until + span(step) <= latest_end);
     IF step < 0 THEN
         PERFORM rewind(span(step));

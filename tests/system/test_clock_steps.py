@@ -169,3 +169,17 @@ def test_a_claim_from_just_after_a_step_forward_lapses_in_its_time(site, clock):
     clock.advance(minutes=1)
 
     assert site.run("once").events("send", status="sent")
+
+
+def test_a_claim_from_before_a_small_step_back_lapses_in_its_time(site, clock):
+    site.add()
+    dam = Dam(site)
+    daemon = site.start({"rule low_balance": {"channels": "email"}})
+    dam.wait_for(1)
+    daemon.kill()
+    dam.open()
+    follow = f"SELECT {site.function('follow_clock')}(0, 86400000)"
+    site.sql(follow)
+    clock.advance(minutes=-30)
+    site.sql(follow)
+    assert site.value("SELECT leased_until < now() + interval '5 min' FROM alertd.queue")
