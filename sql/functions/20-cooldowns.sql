@@ -185,8 +185,7 @@ DECLARE
 BEGIN
     FOR d IN
         SELECT * FROM (SELECT * FROM delivery WHERE id = ANY (ids) OFFSET 0) e
-        WHERE e.has_cooldown AND (e.status <> 'sent' OR e.remote_state = 'failed'
-                                  OR e.address LIKE '%,%' AND NOT has_reached(e.id, e.remote_states))
+        WHERE e.has_cooldown AND (e.status <> 'sent' OR e.remote_state = 'failed' OR e.is_void)
         ORDER BY e.origin, e.account, e.channel
     LOOP
         SELECT * INTO c FROM cooldown

@@ -57,7 +57,7 @@ BEGIN
                 FROM (SELECT * FROM delivery WHERE account = of_account OFFSET 0) d
                 WHERE d.origin = of_origin AND d.channel = of_channel AND d.level = of_level
                   AND d.done_at >= e.due_at AND d.status = 'sent'
-                  AND NOT is_lost(d.status, d.remote_state))
+                  AND NOT is_lost(d.status, d.remote_state) AND d.is_void IS NULL)
             FROM last_episode(of_origin, of_account) e WHERE e.ended_at IS NULL);
 END $$;
 
@@ -236,7 +236,7 @@ BEGIN
 
     FOR told IN SELECT origin, account, done_at, channel || ' ' || level AS kind
                 FROM (SELECT * FROM delivery WHERE id = ANY (ids) OFFSET 0) d
-                WHERE status = 'sent' AND NOT is_lost(status, remote_state) LOOP
+                WHERE status = 'sent' AND NOT is_lost(status, remote_state) AND is_void IS NULL LOOP
         UPDATE episode
         SET pruned_alerts = coalesce(pruned_alerts, '{}') || jsonb_build_object(
                 told.kind, coalesce((pruned_alerts ->> told.kind)::bigint, 0) + 1)

@@ -47,14 +47,6 @@ BEGIN
     WHERE r.delivery = of_id AND r.address = e.address AND e.status NOT IN ('unknown', 'sent');
 END $$;
 
--- Whether an address of this list was accepted, and has not been reported lost.
-CREATE FUNCTION has_reached(of_id text, states jsonb) RETURNS boolean
-LANGUAGE plpgsql STABLE :settings AS $$
-BEGIN
-    RETURN EXISTS (SELECT FROM recipient WHERE delivery = of_id AND status = 'sent'
-                   AND states ->> address IS DISTINCT FROM 'failed');
-END $$;
-
 -- After news of one address. A list that has reached nobody is a miss as soon as its other addresses
 -- are only retried, or a full mailbox would keep one that missed waiting until `give_up_after`.
 CREATE FUNCTION review_list(of_id text) RETURNS void LANGUAGE plpgsql :settings AS $$
@@ -64,15 +56,20 @@ DECLARE
     waiting text[] := ARRAY(SELECT status FROM queue WHERE delivery = of_id);
     is_noted boolean := EXISTS (SELECT FROM cooldown WHERE origin = d.origin AND account = d.account
                                                        AND channel = d.channel AND missed = of_id);
+    has_reached boolean := EXISTS (SELECT FROM recipient WHERE delivery = of_id AND status = 'sent'
+                                   AND d.remote_states ->> address IS DISTINCT FROM 'failed');
 BEGIN
     IF statuses = '{}' OR d.remote_state = 'failed' THEN
         RETURN;
-    ELSIF has_reached(of_id, d.remote_states) THEN
-        IF is_noted THEN
-            UPDATE delivery SET done_at = now() WHERE id = of_id;
-            PERFORM note_told(ARRAY[of_id]);
-        END IF;
-    ELSIF waiting = '{}' AND d.status = 'sent' THEN
+    ELSIF has_reached THEN
+        UPDATE delivery SET done_at = now(), is_void = NULL
+        WHERE id = of_id AND (is_void OR is_noted);
+        PERFORM note_told(ARRAY[of_id]) WHERE is_noted;
+        RETURN;
+    END IF;
+
+    UPDATE delivery SET is_void = true WHERE id = of_id AND status = 'sent' AND is_void IS NULL;
+    IF waiting = '{}' AND d.status = 'sent' THEN
         UPDATE delivery SET remote_state = 'failed' WHERE id = of_id AND 'unknown' <> ALL (statuses);
         PERFORM note_untold(ARRAY[of_id]);
         PERFORM note_pending_escalations(ARRAY[of_id]);

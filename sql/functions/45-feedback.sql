@@ -101,7 +101,7 @@ BEGIN
         PERFORM note_untold(lost);
         PERFORM note_pending_escalations(lost);
     END IF;
-    PERFORM review_list(id) FROM unnest(news) WHERE state = 'pending' AND index = ANY (written);
+    PERFORM review_list(id) FROM unnest(news) WHERE states IS NOT NULL AND index = ANY (written);
     RETURN QUERY SELECT unnest(written);
 END $$;
 

@@ -10,6 +10,7 @@ ALTER TABLE delivery
     ADD cost numeric,    -- of the addresses that were accepted; NULL without a price
     ADD period timestamptz, -- the row's resets_at or expires_at
     ADD is_dead boolean, -- whether each address that it did not reach was called dead
+    ADD is_void boolean, -- a list that was sent, and of which each accepted copy is reported lost
     RESET (fillfactor);
 ALTER TABLE recipient DROP is_final, DROP unknowns, DROP refusals;
 

@@ -86,12 +86,12 @@ SELECT e.origin, e.account, e.customer, e.due_at, e.ran_out_at, e.ended_at,
            FROM (SELECT * FROM queue WHERE account = e.account OFFSET 0) q
            WHERE q.origin = e.origin ORDER BY q.due_at LIMIT 1) END, e.cause) AS cause
 FROM episode e, LATERAL (
-    SELECT min(done_at) FILTER (WHERE status = 'sent' AND remote_state IS DISTINCT FROM 'failed'),
+    SELECT min(done_at) FILTER (WHERE status = 'sent' AND miss IS NULL),
            min(remote_at) FILTER (WHERE status = 'sent' AND remote_state = 'delivered'),
            (array_agg(miss ORDER BY done_at DESC) FILTER (
                WHERE miss IS NOT NULL AND done_at < coalesce(e.ran_out_at, 'infinity')))[1]
     FROM (SELECT origin, status, done_at, remote_state, remote_at,
-                 CASE WHEN remote_state = 'failed' THEN 'undelivered'
+                 CASE WHEN remote_state = 'failed' OR is_void THEN 'undelivered'
                       WHEN status = 'failed' THEN 'refused'
                       WHEN status = 'unknown' THEN 'unanswered'
                       WHEN status = 'expired' THEN 'channel_down' END AS miss
@@ -126,9 +126,9 @@ BEGIN
     RETURN NULL;
 END $$;
 
-CREATE TRIGGER revise_episode AFTER UPDATE OF status, remote_state ON delivery FOR EACH ROW
-WHEN (NEW.event IS NULL AND CASE
+CREATE TRIGGER revise_episode AFTER UPDATE OF status, remote_state, is_void ON delivery
+FOR EACH ROW WHEN (NEW.event IS NULL AND CASE
     WHEN OLD.done_at IS NULL THEN NEW.status = 'cancelled'
-    ELSE OLD.status <> NEW.status
+    ELSE OLD.status <> NEW.status OR OLD.is_void IS DISTINCT FROM NEW.is_void
          OR nullif('failed', OLD.remote_state) IS DISTINCT FROM nullif('failed', NEW.remote_state) END)
 EXECUTE FUNCTION revise_episode();
