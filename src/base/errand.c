@@ -13,6 +13,8 @@ struct errand {
     atomic_bool is_left; /* by the thread, or by a caller that has given up */
 };
 
+static atomic_uint running;
+
 static void errand_free(struct errand *errand)
 {
     latch_free(errand->done);
@@ -34,6 +36,7 @@ static void *run_thread(void *argument)
     errand->run(errand->argument);
     latch_set(errand->done);
     leave(errand);
+    running--;
     return NULL;
 }
 
@@ -43,6 +46,7 @@ bool errand_run(const char *name, void (*run)(void *argument), void (*discard)(v
     struct errand *errand = g_new(struct errand, 1);
     *errand =
         (struct errand){.run = run, .discard = discard, .argument = argument, .done = latch_new()};
+    running++;
     pthread_t thread = thread_start(name, run_thread, errand);
     if (!deadline_wait(deadline, latch_fd(errand->done), POLLIN, error)) {
         pthread_detach(thread);
@@ -52,4 +56,9 @@ bool errand_run(const char *name, void (*run)(void *argument), void (*discard)(v
     pthread_join(thread, NULL);
     errand_free(errand);
     return true;
+}
+
+bool errands_are_running(void)
+{
+    return running > 0;
 }

@@ -1,10 +1,11 @@
+#include "alertd/base/errand.h"
 #include "alertd/store/connections.h"
 #include "arguments.h"
 #include "output.h"
 
 #include <curl/curl.h>
-#include <openssl/ssl.h>
 #include <signal.h>
+#include <unistd.h>
 
 static int dispatch(struct invocation *call)
 {
@@ -16,11 +17,8 @@ static int dispatch(struct invocation *call)
         say("alertd %s", ALERTD_VERSION);
         return EX_OK;
     }
-    /* A name look-up that outlives its deadline may still run at exit, so the libraries are never
-     * torn down. */
-    if (!OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, NULL) ||
-        curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
-        complain("cannot start OpenSSL and libcurl");
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
+        complain("cannot start libcurl");
         return EX_OSERR;
     }
     return command_run(call);
@@ -33,5 +31,10 @@ int main(int argc, char **argv)
     int code = arguments_read(argc, argv, &call) ? dispatch(&call) : EX_USAGE;
     connections_close();
     g_free(call.operands);
-    return output_finish() ? code : EX_IOERR;
+    if (!output_finish())
+        code = EX_IOERR;
+    /* Returning would tear down the libraries that an abandoned connection attempt still uses. */
+    if (errands_are_running())
+        _exit(code);
+    return code;
 }

@@ -150,3 +150,20 @@ def test_many_channels_are_refused_or_work_under_a_limit_on_files(site):
     site.web.wait_for(600)
     site.web.release()
     daemon.wait_for("send", status="sent", count=596)
+
+
+def test_no_library_is_torn_down_under_a_connection_attempt(site):
+    """Kerberos, which libpq calls, would abort the process."""
+    def is_torn_down(daemon):
+        trace = site.directory / f"loader.{daemon.pid}"
+        return "calling fini" in trace.read_text()
+
+    env = {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": str(site.directory / "loader")}
+    assert is_torn_down(site.run("once", env=env))
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"postgresql://127.0.0.1:{silent.getsockname()[1]}/x?connect_timeout=600"
+        site.configure({"postgres": {"url": url}, "daemon": {"stop_timeout": "1s"}})
+        daemon = site.spawn("run", env=env)
+        with silent.accept()[0]:
+            daemon.stop()
+    assert not is_torn_down(daemon)

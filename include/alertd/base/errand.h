@@ -9,3 +9,5 @@
  * that `run` uses. `name` is the thread's. */
 bool errand_run(const char *name, void (*run)(void *argument), void (*discard)(void *argument),
                 void *argument, struct deadline deadline, GError **error);
+
+bool errands_are_running(void);
