@@ -32,29 +32,32 @@ AS $$ SELECT CASE WHEN at > clock_timestamp() THEN at + step ELSE at END $$;
 -- the first that moves, and what would land before it is packed in at its start.
 CREATE FUNCTION rewound_into(gap tstzrange, at timestamptz, step interval) RETURNS timestamptz
 LANGUAGE sql AS $$
-    SELECT CASE WHEN at > clock_timestamp()
+    SELECT CASE WHEN at >= upper(gap)
                 THEN greatest(at + step, lower(gap) + (at - upper(gap)) / 1000) ELSE at END
 $$;
 
--- A message belongs to an episode by its time, so the two move together.
+-- A message belongs to an episode by its time, so the two move together, in one statement.
 CREATE FUNCTION rewind_record(step interval) RETURNS void LANGUAGE plpgsql :settings AS $$
-DECLARE
-    -- The last few seconds were probably written after the step.
-    gap tstzrange := (
+BEGIN
+    WITH g(gap) AS MATERIALIZED (
+        -- The last few seconds were probably written after the step.
         SELECT tstzrange(max(t) FILTER (WHERE t < now() - interval '5 s') + interval '1 ms',
                          min(t) FILTER (WHERE t > clock_timestamp()))
         FROM (SELECT done_at FROM delivery
               UNION ALL SELECT unnest(ARRAY[due_at, ran_out_at, ended_at]) FROM episode
-              UNION ALL SELECT episodes_since FROM origin) record(t));
-BEGIN
-    UPDATE origin SET episodes_since = rewound_into(gap, episodes_since, step);
-    UPDATE episode
-    SET due_at = rewound_into(gap, due_at, step), ended_at = rewound_into(gap, ended_at, step),
-        ran_out_at = rewound_into(gap, ran_out_at, step),
-        warned_at = rewound_into(gap, warned_at, step),
-        delivered_at = rewound_into(gap, delivered_at, step)
-    WHERE greatest(due_at, ran_out_at, ended_at, warned_at) > now();
-    UPDATE delivery SET done_at = rewound_into(gap, done_at, step) WHERE done_at > now();
+              UNION ALL SELECT episodes_since FROM origin) record(t)
+    ), origins AS (
+        UPDATE origin SET episodes_since = rewound_into(gap, episodes_since, step) FROM g
+    ), episodes AS (
+        UPDATE episode
+        SET due_at = rewound_into(gap, due_at, step), ended_at = rewound_into(gap, ended_at, step),
+            ran_out_at = rewound_into(gap, ran_out_at, step),
+            warned_at = rewound_into(gap, warned_at, step),
+            delivered_at = rewound_into(gap, delivered_at, step)
+        FROM g WHERE greatest(due_at, ran_out_at, ended_at, warned_at) >= upper(gap)
+    )
+    UPDATE delivery SET done_at = rewound_into(gap, done_at, step)
+    FROM g WHERE done_at >= upper(gap);
 END $$;
 
 -- After a step back, all that is scheduled would wait for the clock to catch up.

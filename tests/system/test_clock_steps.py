@@ -183,3 +183,17 @@ def test_a_claim_from_before_a_small_step_back_lapses_in_its_time(site, clock):
     clock.advance(minutes=-30)
     site.sql(follow)
     assert site.value("SELECT leased_until < now() + interval '5 min' FROM alertd.queue")
+
+
+def test_a_warning_moves_with_its_message_while_the_clock_passes_them(site):
+    site.add()
+    site.configure({"rule low_balance": {"channels": "email"}})
+    site.run("once")
+    site.sql(f"""
+        UPDATE alertd.delivery SET done_at = clock_timestamp() + interval '1 s';
+        UPDATE alertd.episode SET warned_at = (SELECT done_at FROM alertd.delivery);
+        CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN PERFORM pg_sleep_until(OLD.warned_at); RETURN NEW; END';
+        CREATE TRIGGER dawdle BEFORE UPDATE ON alertd.episode FOR EACH ROW EXECUTE FUNCTION dawdle();
+        SELECT {site.function('rewind_record')}('-1 min')""")
+    assert site.value("SELECT warned_at = done_at FROM alertd.episode, alertd.delivery")
