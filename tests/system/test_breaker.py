@@ -87,6 +87,7 @@ def test_unknown_outcomes_open_the_breaker_and_are_never_resent_by_the_fallback(
     daemon = site.start({"channel sms": {"workers": 1}})
     daemon.wait_for("down", peer="channel")
     daemon.wait_for("send", status="sent", via="spare", count=5)
+    daemon.wait_for_next("scan", count=2)
 
     assert not set(ids(spare.requests)) & set(ids(site.web.requests))
 

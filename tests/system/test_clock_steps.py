@@ -194,6 +194,7 @@ def test_a_warning_moves_with_its_message_while_the_clock_passes_them(site):
         UPDATE alertd.episode SET warned_at = (SELECT done_at FROM alertd.delivery);
         CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
         AS 'BEGIN PERFORM pg_sleep_until(OLD.warned_at); RETURN NEW; END';
-        CREATE TRIGGER dawdle BEFORE UPDATE ON alertd.episode FOR EACH ROW EXECUTE FUNCTION dawdle();
+        CREATE TRIGGER dawdle BEFORE UPDATE ON alertd.episode FOR EACH ROW
+        EXECUTE FUNCTION dawdle();
         SELECT {site.function('rewind_record')}('-1 min')""")
     assert site.value("SELECT warned_at = done_at FROM alertd.episode, alertd.delivery")

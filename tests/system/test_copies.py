@@ -84,7 +84,8 @@ def test_a_restore_by_the_manual_keeps_opt_outs_links_and_cooldowns(site, is_run
     shell(site, DROP)
     site.add()
     if is_running:
-        daemon.wait_for("down", peer="ledger")
+        wait_until(lambda: daemon.events("down", peer="ledger") or len(mailed(site)) > 3)
+        assert mailed(site) == [1, 2, 3]
         assert daemon.reload()["status"] == "applied"
         assert public.post(links["user2@example.com"]).status == 503
     assert "holds no ledger" in site.run("status", expect=75).stdout
@@ -165,7 +166,7 @@ def test_a_copy_from_a_dump_takes_no_event_and_gives_back_what_it_took(site, sta
     shell(site, RESTORE, staging.database)
     ping(site)
     copy = staging.start()
-    copy.wait_for("down", peer="redis", name="events", reason=PREFIX)
+    wait_until(lambda: copy.events("down", name="events", reason=PREFIX) or copy.events("send"))
     assert site.redis.client.llen("alertd:events") == 1
 
     let_the_prefix_lie(site, hours=25)

@@ -129,6 +129,19 @@ def test_a_retry_has_the_new_balance_and_address(site):
     assert mail.recipient == "new@example.com" and "1.23" in mail.text
 
 
+def test_the_row_is_read_again_after_a_slow_commit(site):
+    site.configure({"channel email": {"on_unknown": "skip"}})
+    site.run("migrate")
+    site.sql("""
+        CREATE FUNCTION top_up_slowly() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN UPDATE public.accounts SET balance = 50; PERFORM pg_sleep(5.1); RETURN NEW; END';
+        CREATE TRIGGER top_up_slowly BEFORE UPDATE ON alertd.queue FOR EACH ROW WHEN (NEW.started)
+        EXECUTE FUNCTION top_up_slowly()""")
+
+    assert site.start().wait_for("send")["status"] == "cancelled"
+    assert not site.mail.messages
+
+
 def test_a_delivery_waits_while_its_row_cannot_be_read(site):
     def break_query(step, session):
         if step == "rcpt":
@@ -142,7 +155,8 @@ def test_a_delivery_waits_while_its_row_cannot_be_read(site):
 
     site.sql("ALTER TABLE moved RENAME TO accounts")
 
-    daemon.wait_for("send", status="sent", attempt=2)
+    second = daemon.wait_for("send", count=2)
+    assert (second["status"], second["attempt"]) == ("sent", "2")
     daemon.wait_for("up", peer="query")
 
 
@@ -181,4 +195,5 @@ def test_a_row_that_breaks_the_query_holds_up_no_other_delivery(site):
     daemon = site.start()
 
     daemon.wait_for("send", account=2, status="sent", timeout=20)
-    daemon.wait_for("send", account=1, status="deferred", reason=re.compile("division by zero"))
+    broken = daemon.wait_for("send", account=1)
+    assert broken["status"] == "deferred" and "division by zero" in broken["reason"]

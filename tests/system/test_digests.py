@@ -102,6 +102,17 @@ def test_three_daemons_and_a_crash_give_each_group_one_message(site, clock):
     assert site.value("SELECT count(*) FROM alertd.history") == 600
 
 
+def test_after_a_restart_the_next_one_is_the_next_days(site, clock):
+    site.add()
+    first = site.start({"rule low_balance": {"channels": "team", "interval": "1s"}})
+    first.wait_for("digest")
+    first.stop()
+    daemon = site.start({"rule low_balance": {"channels": "team", "interval": "1s"}})
+    daemon.wait_for("scan", count=2)
+    clock.set("2026-01-06 09:00+08")
+    assert daemon.wait_for("digest")["day"] == "2026-01-06"
+
+
 def test_a_digest_that_cannot_be_made_is_an_outage_and_goes_once_mended(site, clock):
     site.add()
     daemon = site.start({DIGEST: {"group_by": "region"}})

@@ -94,11 +94,13 @@ def test_the_dead_list_keeps_the_newest_within_its_count_and_size(site, app):
 def test_only_an_id_makes_a_repeat(site, app):
     long = "编号" * 3000
     daemon = site.start()
-    for repeats in (1, 5):
-        app.push(*({"type": "plain", "id": id} for id in (7, "7", "007", long, None, "")))
-        daemon.wait_for("event", status="repeat", count=repeats)
+    events = [{"type": "plain", "id": id} for id in (7, "7", "007", long, None, "")]
+    app.push(*events)
+    daemon.wait_for("event", status="repeat")
+    app.push(*events)
     assert sorted(str(event["id"]) for event in app.read("out", 7)) == [
         "", "", "007", "7", "None", "None", long]
+    daemon.wait_for("event", status="repeat", count=5)
     assert site.value("SELECT count(*) FROM alertd.history") == 7
 
 

@@ -55,7 +55,7 @@ def test_a_late_acceptance_cancels_the_alert_that_waits_in_its_place(site):
     site.web.release()
     late = daemon.wait_for("send", status="sent")
 
-    daemon.wait_for("send", id=waiting["id"], status="cancelled")
+    assert daemon.wait_for("send", id=waiting["id"], count=2)["status"] == "cancelled"
     assert holders(site) == [(late["id"], "sent")]
 
 

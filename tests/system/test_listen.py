@@ -7,6 +7,7 @@ import pytest
 
 from harness.locks import TableLock
 from harness.producer import Producer, lists
+from harness.waiting import wait_until
 
 TRIGGER = Path(__file__).parents[2] / "sql/examples/notify.sql"
 
@@ -99,7 +100,8 @@ def test_instant_checks_do_not_get_round_the_brake(site, name_accounts):
     name_accounts(1, 2)
     site.mail.wait_for(2)
     name_accounts(3)
-    daemon.wait_for("recheck", held=1)
+    wait_until(lambda: daemon.events("recheck", held=1) or len(site.mail.messages) > 2)
+    assert len(site.mail.messages) == 2
     daemon.wait_for("scan", held=4)
     name_accounts(4)
     daemon.wait_for("recheck", held=1, count=2)

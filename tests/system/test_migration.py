@@ -131,6 +131,7 @@ def test_a_daemon_stops_sending_while_its_ledger_is_too_new(site):
     daemon.wait_for("send", count=2)
 
     site.sql("INSERT INTO alertd.migration VALUES (4)")
+    site.run("history", expect=78)
     daemon.wait_for("down", peer="ledger", reason=re.compile("too new.*upgrade alertd"))
     site.add()
     site.requeue()
