@@ -102,6 +102,7 @@ def test_a_list_whose_loss_is_taken_back_has_warned(site):
 
     for status, code in ("failed", 1), ("delivered", 0):
         reporter.push({"delivery": delivery, "address": reached, "status": status})
+        daemon.wait_for("feedback", kind=status)
         site.run("warned", 1, "--notice", "0s", expect=code)
 
     daemon.stop()
