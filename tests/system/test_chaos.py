@@ -86,7 +86,8 @@ def test_a_daemon_that_is_broken_on_purpose_raises_its_count(postgres, patient, 
 
     counts = play(plan, postgres, terms.PROMPTNESS)[1]
 
-    assert raised(counts) == {count}
+    # A daemon that sees no top-up also leaves episodes open.
+    assert raised(counts) == ({count, "episodes"} if count == "stale" else {count})
     if count == "missed":
         assert {it.what.split()[0] for it in counts[count].violations} == {"due,", "event"}
 
