@@ -123,7 +123,7 @@ def test_an_install_from_a_git_url(package, site, root, monkeypatch):
 
     def plain(paths):
         return {path.removeprefix("usr/").removesuffix(".gz") for path in paths
-                if not re.search("lintian|changelog|copyright", path)}
+                if not re.search("lintian|doc/alertd/(changelog|copyright)", path)}
     home = root / "home/tester"
     assert plain(files_under(home / "stage")) == plain(files_under(package.root))
     assert files_under(home / "own") == plain(files_under(package.root))
