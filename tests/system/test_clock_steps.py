@@ -157,13 +157,18 @@ def test_what_is_sent_while_a_step_back_is_followed_keeps_its_time(site, clock):
     site.run("warned", 1, "--notice", "10m", expect=1)
 
 
-def test_a_claim_from_just_after_a_step_forward_lapses_in_its_time(site, clock):
+def leave_a_claim(site):
+    """A daemon dies in the middle of a mail."""
     site.add()
     dam = Dam(site)
     daemon = site.start({"rule low_balance": {"channels": "email"}})
     dam.wait_for(1)
     daemon.kill()
     dam.open()
+
+
+def test_a_claim_from_just_after_a_step_forward_lapses_in_its_time(site, clock):
+    leave_a_claim(site)
     site.sql(f"UPDATE alertd.last_use SET at = at - interval '1 h';"
              f" SELECT {site.function('follow_clock')}(3600000, 600000)")
     clock.advance(minutes=1)
@@ -172,12 +177,7 @@ def test_a_claim_from_just_after_a_step_forward_lapses_in_its_time(site, clock):
 
 
 def test_a_claim_from_before_a_small_step_back_lapses_in_its_time(site, clock):
-    site.add()
-    dam = Dam(site)
-    daemon = site.start({"rule low_balance": {"channels": "email"}})
-    dam.wait_for(1)
-    daemon.kill()
-    dam.open()
+    leave_a_claim(site)
     follow = f"SELECT {site.function('follow_clock')}(0, 86400000)"
     site.sql(follow)
     clock.advance(minutes=-30)
