@@ -168,6 +168,7 @@ def test_a_copy_from_a_dump_takes_no_event_and_gives_back_what_it_took(site, sta
     copy = staging.start()
     wait_until(lambda: copy.events("down", name="events", reason=PREFIX) or copy.events("send"))
     assert site.redis.client.llen("alertd:events") == 1
+    assert copy.events("down", peer="redis", name="events", reason=PREFIX)
 
     let_the_prefix_lie(site, hours=25)
     staging.add()
